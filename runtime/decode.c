@@ -1,0 +1,82 @@
+/* From stored bytes to the bytes that a driver may see. */
+#include "view.h"
+
+#include <stdlib.h>
+#include <zstd.h>
+
+static kiln_status unzstd(const kiln_image_record *image, const void *stored, const void *base,
+                          size_t base_size, void *out) {
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+    if (!context)
+        return KILN_NO_MEMORY();
+    /* An image never starts with zstd's dictionary magic, so the base counts as plain content. */
+    size_t size = ZSTD_decompress_usingDict(context, out, image->size, stored, image->stored_size,
+                                            base, base_size);
+    ZSTD_freeDCtx(context);
+    if (size != image->size)
+        return KILN_FAIL(KILN_ERROR_DAMAGED, "the image does not decode to its recorded size");
+    return KILN_OK;
+}
+
+static kiln_status decode_one(kiln_view *view, const kiln_image_record *image, const void *base,
+                              char **out) {
+    const char *stored = (const char *)view + image->offset;
+    KILN_TRY(kiln_view_mismatch(KILN_ERROR_DAMAGED, image->stored_hash,
+                                kiln_hash_bytes(stored, image->stored_size),
+                                "the stored image is damaged"));
+    *out = malloc((size_t)image->size + 1);
+    if (!*out)
+        return KILN_NO_MEMORY();
+    (*out)[image->size] = 0;
+    if (image->codec == KILN_CODEC_ZSTD)
+        KILN_TRY(
+            unzstd(image, stored, base, base ? kiln_view_image(view, image->base)->size : 0, *out));
+    else if (image->codec == KILN_CODEC_NONE && image->size == image->stored_size)
+        memcpy(*out, stored, image->size);
+    else
+        return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "unknown compression %u; upgrade kiln",
+                         image->codec);
+    return kiln_view_mismatch(KILN_ERROR_DAMAGED, image->content_hash,
+                              kiln_hash_bytes(*out, image->size), "the decoded image is damaged");
+}
+
+kiln_status kiln_view_decode(kiln_view *view, uint32_t image, void **out) {
+    uint32_t chain[KILN_MAX_CHAIN];
+    size_t length = 0;
+    for (; image != KILN_NONE; image = kiln_view_image(view, image)->base)
+        chain[length++] = image;
+    char *base = NULL;
+    while (length--) {
+        char *next = NULL;
+        kiln_status status = decode_one(view, kiln_view_image(view, chain[length]), base, &next);
+        free(base);
+        base = next;
+        if (status != KILN_OK) {
+            free(base);
+            return kiln_view_blame(view, chain[length], status);
+        }
+    }
+    *out = base;
+    return KILN_OK;
+}
+
+kiln_status kiln_view_verify(kiln_view *view) {
+    uint64_t end = view->index_end;
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
+        const kiln_image_record *image = kiln_view_image(view, i);
+        void *bytes = NULL;
+        KILN_TRY(kiln_view_decode(view, i, &bytes));
+        free(bytes);
+        if (image->offset > end)
+            break;
+        if (image->offset + image->stored_size > end)
+            end = image->offset + image->stored_size;
+    }
+    static const char padding[KILN_PACK_ALIGN];
+    if (view->size - end >= sizeof padding ||
+        memcmp((const char *)view + end, padding, view->size - end) != 0)
+        return KILN_FAIL(KILN_ERROR_DAMAGED,
+                         "library '%s' is damaged: it has bytes that belong to no image",
+                         view->name);
+    return KILN_OK;
+}

@@ -1,0 +1,184 @@
+/* Finds, opens and describes devices, and forwards the memory calls to their drivers. */
+#include "driver.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { HOST_DRIVER = KILN_DRIVER_COUNT - 1 };
+
+static const kiln_driver *const drivers[KILN_DRIVER_COUNT] = {&kiln_cuda_driver, &kiln_hip_driver,
+                                                              &kiln_host_driver};
+
+/* Defined by every archive that holds host images. */
+extern const char kiln_host_images_linked __attribute__((weak, visibility("hidden")));
+static atomic_bool host_images_opened;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    bool started;
+    int count;
+    kiln_device *devices[KILN_DEVICES_PER_DRIVER];
+} known[KILN_DRIVER_COUNT];
+
+void kiln_device_note_host_images(void) {
+    atomic_store(&host_images_opened, true);
+}
+
+static kiln_status start_driver(unsigned driver) {
+    if (!known[driver].started) {
+        int count = 0;
+        KILN_TRY(drivers[driver]->start(&count));
+        known[driver].count = count < KILN_DEVICES_PER_DRIVER ? count : KILN_DEVICES_PER_DRIVER;
+        known[driver].started = true;
+    }
+    return KILN_OK;
+}
+
+static kiln_status create(unsigned driver, int ordinal) {
+    kiln_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return KILN_NO_MEMORY();
+    device->driver = drivers[driver];
+    device->ordinal = ordinal;
+    device->slot = driver * KILN_DEVICES_PER_DRIVER + (unsigned)ordinal;
+    kiln_device_info *info = &device->info;
+    snprintf(info->id, sizeof info->id, driver == HOST_DRIVER ? "%s" : "%s:%d",
+             device->driver->name, ordinal);
+    kiln_status status = device->driver->describe(device);
+    if (status == KILN_OK && !kiln_target_parse(info->architecture, &device->platform.target))
+        status = KILN_FAIL(KILN_ERROR_UNSUPPORTED, "unknown architecture '%s'; upgrade kiln",
+                           info->architecture);
+    if (status != KILN_OK) {
+        free(device);
+        return status;
+    }
+    device->platform.driver = info->driver_version;
+    known[driver].devices[ordinal] = device;
+    return KILN_OK;
+}
+
+static kiln_status get(unsigned driver, long ordinal, kiln_device **out) {
+    KILN_TRY(start_driver(driver));
+    if (ordinal >= known[driver].count)
+        return KILN_FAIL(KILN_ERROR_NO_DEVICE, "no device %ld: the driver reports %d", ordinal,
+                         known[driver].count);
+    if (!known[driver].devices[ordinal])
+        KILN_TRY(create(driver, (int)ordinal));
+    *out = known[driver].devices[ordinal];
+    return KILN_OK;
+}
+
+static kiln_status get_named(const char *which, kiln_device **out) {
+    size_t length = strcspn(which, ":");
+    const char *number = which[length] ? which + length + 1 : "0";
+    bool numeric = *number && !number[strspn(number, "0123456789")];
+    for (unsigned driver = 0; numeric && driver < KILN_DRIVER_COUNT; driver++) {
+        if (strncmp(which, drivers[driver]->name, length) != 0 || drivers[driver]->name[length])
+            continue;
+        kiln_status status = get(driver, strtol(number, NULL, 10), out);
+        if (status != KILN_OK)
+            kiln_error_prepend("%s", which);
+        return status;
+    }
+    return KILN_FAIL(KILN_ERROR_ARGUMENT, "'%s' names no device; use cuda:N, hip:N or host", which);
+}
+
+static kiln_status get_best(kiln_device **out) {
+    char tried[KILN_ERROR_BYTES] = "";
+    kiln_status verdict = KILN_ERROR_NO_DRIVER;
+    for (unsigned driver = 0; driver < HOST_DRIVER; driver++) {
+        kiln_status status = get(driver, 0, out);
+        if (status == KILN_OK || status == KILN_ERROR_MEMORY)
+            return status;
+        if (verdict == KILN_ERROR_NO_DRIVER)
+            verdict = status;
+        size_t used = strlen(tried);
+        snprintf(tried + used, sizeof tried - used, " [%s] %s.", drivers[driver]->name,
+                 kiln_last_error());
+    }
+    if (&kiln_host_images_linked || atomic_load(&host_images_opened))
+        return get(HOST_DRIVER, 0, out);
+    return KILN_FAIL(verdict, "no usable device.%s [host] no library was built with that target.",
+                     tried);
+}
+
+kiln_status kiln_device_open(const char *which, kiln_device **out) {
+    KILN_REQUIRE(out);
+    *out = NULL;
+    const char *name = which ? which : secure_getenv("KILN_DEVICE");
+    pthread_mutex_lock(&lock);
+    kiln_status status = name && *name ? get_named(name, out) : get_best(out);
+    if (status == KILN_OK)
+        (*out)->opens++;
+    pthread_mutex_unlock(&lock);
+    if (status == KILN_OK)
+        kiln_error_set("%s", ""); /* a driver that was passed over is no failure */
+    else if (!which && name && *name)
+        kiln_error_prepend("KILN_DEVICE");
+    return status;
+}
+
+void kiln_device_close(kiln_device *device) {
+    if (!device)
+        return;
+    pthread_mutex_lock(&lock);
+    if (device->opens && --device->opens == 0 && device->driver->release)
+        device->driver->release(device);
+    pthread_mutex_unlock(&lock);
+}
+
+static kiln_status list(kiln_device_info *out, size_t capacity, size_t *count) {
+    for (unsigned driver = 0; driver < KILN_DRIVER_COUNT; driver++) {
+        if (start_driver(driver) != KILN_OK)
+            continue;
+        for (int ordinal = 0; ordinal < known[driver].count; ordinal++, ++*count) {
+            kiln_device *device;
+            KILN_TRY(get(driver, ordinal, &device));
+            if (*count < capacity)
+                out[*count] = device->info;
+        }
+    }
+    return KILN_OK;
+}
+
+kiln_status kiln_device_list(kiln_device_info *out, size_t capacity, size_t *out_count) {
+    KILN_REQUIRE(out_count && (out || !capacity));
+    *out_count = 0;
+    pthread_mutex_lock(&lock);
+    kiln_status status = list(out, capacity, out_count);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+kiln_status kiln_device_describe(kiln_device *device, kiln_device_info *out) {
+    KILN_REQUIRE(device && out);
+    *out = device->info;
+    return KILN_OK;
+}
+
+kiln_status kiln_alloc(kiln_device *device, size_t bytes, void **out) {
+    KILN_REQUIRE(device && out);
+    *out = NULL;
+    return bytes ? device->driver->alloc(device, bytes, out) : KILN_OK;
+}
+
+kiln_status kiln_free(kiln_device *device, void *memory) {
+    KILN_REQUIRE(device);
+    return memory ? device->driver->free(device, memory) : KILN_OK;
+}
+
+kiln_status kiln_copy_to_device(kiln_device *device, void *dst, const void *src, size_t bytes) {
+    KILN_REQUIRE(device && ((dst && src) || !bytes));
+    return bytes ? device->driver->copy(device, dst, src, bytes, true) : KILN_OK;
+}
+
+kiln_status kiln_copy_to_host(kiln_device *device, void *dst, const void *src, size_t bytes) {
+    KILN_REQUIRE(device && ((dst && src) || !bytes));
+    return bytes ? device->driver->copy(device, dst, src, bytes, false) : KILN_OK;
+}
+
+kiln_status kiln_sync(kiln_device *device, void *stream) {
+    KILN_REQUIRE(device);
+    return device->driver->sync(device, stream);
+}

@@ -1,0 +1,25 @@
+/* Opens a vendor's library at run time. It is never closed: drivers keep threads and atexit
+ * handlers that would outlive their code. */
+#ifndef KILN_DYNLIB_H
+#define KILN_DYNLIB_H
+
+#include "error.h"
+
+#include <stdbool.h>
+
+/* Opens the file that the environment `variable` names; else a copy that the process already
+ * holds, whose file name starts with `stem`; else the first of `names` (NUL-separated) to open. */
+kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char *names, void **out);
+
+/* Fills an array of function pointers from `names` (NUL-separated, each after a '!' for required or
+ * a '?' for optional). Returns the first required one that is missing, or NULL. */
+const char *kiln_dynlib_bind(void *library, const char *names, void *table);
+
+/* The file that a library was loaded from. */
+const char *kiln_dynlib_path(void *library);
+
+/* For the vendors' X(need, field, symbol, parameters) tables. All return the vendor's status. */
+#define KILN_DYNLIB_FIELD(need, field, symbol, parameters) int(*field) parameters;
+#define KILN_DYNLIB_NAME(need, field, symbol, parameters) need #symbol "\0"
+
+#endif

@@ -1,0 +1,31 @@
+/* The calling thread's error message. */
+#ifndef KILN_ERROR_H
+#define KILN_ERROR_H
+
+#include "kiln.h"
+
+#define KILN_ERROR_BYTES 2048
+
+void kiln_error_set(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+void kiln_error_append(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+
+/* Says where the failure happened, in front of the message that says what it was. */
+void kiln_error_prepend(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+
+#define KILN_FAIL(status, ...) (kiln_error_set(__VA_ARGS__), (status))
+#define KILN_NO_MEMORY() KILN_FAIL(KILN_ERROR_MEMORY, "out of host memory")
+
+#define KILN_TRY(call)                   \
+    do {                                 \
+        kiln_status try_status = (call); \
+        if (try_status != KILN_OK)       \
+            return try_status;           \
+    } while (0)
+
+#define KILN_REQUIRE(condition)                                                                 \
+    do {                                                                                        \
+        if (!(condition))                                                                       \
+            return KILN_FAIL(KILN_ERROR_ARGUMENT, "%s: a required argument is NULL", __func__); \
+    } while (0)
+
+#endif

@@ -1,0 +1,108 @@
+/* The pack's layout, shared by its reader and its writer. docs/pack-format.md is the reference. */
+#ifndef KILN_FORMAT_H
+#define KILN_FORMAT_H
+
+#include "hash.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "packs are little-endian and are read in place"
+#endif
+
+#define KILN_PACK_MAGIC "\x89KILN\r\n\x1a"
+#define KILN_PACK_VERSION 1U
+#define KILN_PACK_ALIGN 16U
+#define KILN_NONE UINT32_MAX
+#define KILN_MAX_IMAGE_BYTES (UINT64_C(1) << 31)
+#define KILN_MAX_CHAIN 8U /* the most images that are decoded to get one */
+#define KILN_STAMP_SYMBOL "__kiln_fingerprint"
+
+/* Linkers put .lrodata* after all other data, where any size leaves 32-bit relocations in range. */
+#define KILN_SECTION ".kiln"
+#define KILN_LARGE_SECTION ".lrodata"
+
+enum { KILN_PACK_HAS_HOST = 1 };
+enum { KILN_IMAGE_STAMPED = 1 };
+enum { KILN_CODEC_NONE = 0, KILN_CODEC_ZSTD = 1 };
+
+typedef enum {
+    KILN_TABLE_MODULES,
+    KILN_TABLE_IMAGES,
+    KILN_TABLE_KERNELS,
+    KILN_TABLE_GLOBALS,
+    KILN_TABLE_KERNEL_NAMES,
+    KILN_TABLE_GLOBAL_NAMES,
+    KILN_TABLE_SITES,
+    KILN_TABLE_PARAMS,
+    KILN_TABLE_STRINGS,
+    KILN_TABLE_COUNT
+} kiln_table;
+
+typedef struct {
+    uint32_t first, count;
+} kiln_range;
+
+typedef struct {
+    char magic[8];
+    uint32_t version, flags;
+    uint64_t size;
+    uint32_t index_end;
+    uint32_t abi; /* a string: like every string field, an offset into the strings table */
+    char name[64];
+    kiln_hash interface, fingerprint, index_hash;
+    struct {
+        uint32_t offset, count;
+    } tables[KILN_TABLE_COUNT];
+    uint64_t reserved;
+    kiln_hash header_hash;
+} kiln_pack_header;
+
+typedef struct {
+    uint32_t name;
+    kiln_range images;
+} kiln_module_record;
+
+typedef struct {
+    uint64_t offset;
+    uint32_t stored_size, size;
+    kiln_hash fingerprint, stored_hash, content_hash;
+    uint32_t module, target;
+    uint32_t base;       /* the earlier image that this one is coded against, or KILN_NONE */
+    uint32_t min_driver; /* 1000 * major + 10 * minor */
+    uint16_t format;     /* PTX ISA as 10 * major + minor, or the AMD code object version */
+    uint8_t codec, flags;
+    uint32_t reserved;
+} kiln_image_record;
+
+/* A kernel or a global. */
+typedef struct {
+    uint32_t name;
+    kiln_range sites, params;
+} kiln_symbol_record;
+
+/* Sorted by name. `symbol` is KILN_NONE where several symbols answer to the name. */
+typedef struct {
+    uint32_t name, symbol;
+} kiln_name_record;
+
+/* Neighbouring images of one module that hold a kernel or global under one ELF or PTX name. */
+typedef struct {
+    uint32_t symbol;
+    kiln_range images;
+} kiln_site_record;
+
+typedef struct {
+    uint32_t offset, size;
+} kiln_param_record;
+
+static inline uint32_t kiln_record_size(kiln_table table) {
+    static const uint8_t sizes[KILN_TABLE_COUNT] = {
+        sizeof(kiln_module_record), sizeof(kiln_image_record), sizeof(kiln_symbol_record),
+        sizeof(kiln_symbol_record), sizeof(kiln_name_record),  sizeof(kiln_name_record),
+        sizeof(kiln_site_record),   sizeof(kiln_param_record), 1};
+    return sizes[table];
+}
+
+_Static_assert(sizeof(kiln_pack_header) == 240 && sizeof(kiln_image_record) == 88,
+               "the format is fixed");
+
+#endif

@@ -1,0 +1,210 @@
+/* kiln: load and launch GPU kernels that were built ahead of time.
+ *
+ * Unless a function says otherwise, any thread may call it at any time, it leaves the caller's
+ * current context and device as they were, and it writes `out` parameters only as documented.
+ * Nothing here prints, exits or aborts: a failure is a status, and kiln_last_error() has the words.
+ */
+#ifndef KILN_H
+#define KILN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define KILN_VERSION "0.1.0"
+
+#ifndef KILN_API
+#define KILN_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The numbers never change. */
+typedef enum kiln_status {
+    KILN_OK = 0,
+    KILN_ERROR_ARGUMENT = 1,    /* the call itself is wrong */
+    KILN_ERROR_MEMORY = 2,      /* out of host or device memory */
+    KILN_ERROR_NO_DRIVER = 3,   /* no usable driver library */
+    KILN_ERROR_NO_DEVICE = 4,   /* a driver, but not that device */
+    KILN_ERROR_NO_IMAGE = 5,    /* nothing in the pack runs on this device and driver */
+    KILN_ERROR_NOT_FOUND = 6,   /* no kernel, global or pack has that name, or several do */
+    KILN_ERROR_MISMATCH = 7,    /* a fingerprint is not the expected one */
+    KILN_ERROR_DAMAGED = 8,     /* stored bytes fail their checksum */
+    KILN_ERROR_UNSUPPORTED = 9, /* this device, driver or kiln release lacks the feature */
+    KILN_ERROR_DRIVER = 10,     /* the driver refused a call, or a kernel faulted */
+    KILN_ERROR_IO = 11          /* a file could not be read */
+} kiln_status;
+
+/* The message of this thread's latest failure, or "". Valid until its next failing call. */
+KILN_API const char *kiln_last_error(void);
+
+/* ---- Devices ---- */
+
+typedef struct kiln_device kiln_device;
+
+typedef struct kiln_device_info {
+    char id[16];           /* what kiln_device_open takes: "cuda:0", "hip:1", "host" */
+    char name[256];        /* "NVIDIA H100 80GB HBM3" */
+    char architecture[64]; /* "sm_90", "gfx90a:sramecc+:xnack-", "host" */
+    uint32_t warp_size;
+    uint32_t multiprocessors;
+    uint32_t driver_version; /* CUDA or HIP version as 1000 * major + 10 * minor; 0 for host */
+} kiln_device_info;
+
+/* Opens "cuda:N", "hip:N" ("cuda" and "hip" mean device 0) or "host". NULL means $KILN_DEVICE, or
+ * else the first of cuda:0, hip:0 and, in a program that holds host images, host. The driver
+ * library is opened here, on first need. Pair each success with kiln_device_close. */
+KILN_API kiln_status kiln_device_open(const char *which, kiln_device **out);
+
+/* The last close gives up kiln's hold on the primary context. Accepts NULL, and is silent when the
+ * driver has already shut down. */
+KILN_API void kiln_device_close(kiln_device *device);
+
+/* Fills up to `capacity` entries, best first and host last, and sets *out_count to the number of
+ * devices there are. A missing driver has no devices and is no error. */
+KILN_API kiln_status kiln_device_list(kiln_device_info *out, size_t capacity, size_t *out_count);
+
+KILN_API kiln_status kiln_device_describe(kiln_device *device, kiln_device_info *out);
+
+/* ---- Memory. Pointers and streams from cudart, HIP or PyTorch work just as well. ---- */
+
+/* Zero bytes give NULL. The caller owns the memory until kiln_free, which accepts NULL. */
+KILN_API kiln_status kiln_alloc(kiln_device *device, size_t bytes, void **out);
+KILN_API kiln_status kiln_free(kiln_device *device, void *memory);
+
+/* Copies are ordered with the default stream, and the host buffer is free again on return. */
+KILN_API kiln_status kiln_copy_to_device(kiln_device *device, void *dst, const void *src,
+                                         size_t bytes);
+KILN_API kiln_status kiln_copy_to_host(kiln_device *device, void *dst, const void *src,
+                                       size_t bytes);
+
+/* Waits for a stream (NULL: the default stream) and reports a kernel's fault. */
+KILN_API kiln_status kiln_sync(kiln_device *device, void *stream);
+
+/* ---- Packs ---- */
+
+typedef struct kiln_pack kiln_pack;
+typedef struct kiln_kernel kiln_kernel;
+
+/* Maps a .kiln file, or an executable or shared library that holds exactly one pack. Reads only
+ * the header and starts no driver. Replace an open file by renaming, never by writing into it. */
+KILN_API kiln_status kiln_pack_open(const char *path, kiln_pack **out);
+
+/* The same, choosing among several packs by library name. */
+KILN_API kiln_status kiln_pack_open_named(const char *path, const char *name, kiln_pack **out);
+
+/* Unloads the pack's modules and ends its kernels' handles. None of its kernels may be running,
+ * and no other thread using it. Accepts NULL, and ignores a pack that a linked archive owns. */
+KILN_API void kiln_pack_close(kiln_pack *pack);
+
+/* Checks every stored byte and decodes every image. Starts no driver. */
+KILN_API kiln_status kiln_pack_verify(kiln_pack *pack);
+
+/* Loads every kernel that is meant for the device into the context that a launch would use. Call it
+ * before a persistent kernel, behind which a lazy load can deadlock, and before a graph capture. */
+KILN_API kiln_status kiln_pack_preload(kiln_device *device, kiln_pack *pack);
+
+/* The deep check: preloads, then reads each image's fingerprint back from the device. Prebuilt
+ * images carry no stamp and are passed over. It copies, so it waits for the default stream. */
+KILN_API kiln_status kiln_pack_check_device(kiln_device *device, kiln_pack *pack);
+
+/* Finds a __device__ or __constant__ variable by source name ("ns::table") or symbol, or as
+ * "name@module" where several modules have one. Each context has its own copy. `out_bytes` may be
+ * NULL. */
+KILN_API kiln_status kiln_global_find(kiln_device *device, kiln_pack *pack, const char *name,
+                                      void **out_address, size_t *out_bytes);
+
+/* ---- Kernels ---- */
+
+typedef struct kiln_dim3 {
+    uint32_t x, y, z;
+} kiln_dim3;
+
+typedef enum kiln_launch_option_kind {
+    KILN_LAUNCH_CLUSTER = 1,     /* value.dims: blocks per cluster (NVIDIA, from sm_90) */
+    KILN_LAUNCH_COOPERATIVE = 2, /* value.number 1: all blocks are resident and may sync the grid */
+    KILN_LAUNCH_PROGRAMMATIC = 3 /* value.number 1: may start before the stream's previous kernel
+                                    ends; devices that cannot overlap them run them in order */
+} kiln_launch_option_kind;
+
+typedef struct kiln_launch_option {
+    kiln_launch_option_kind kind;
+    union {
+        kiln_dim3 dims;
+        uint64_t number;
+        void *pointer;
+    } value;
+} kiln_launch_option;
+
+/* A 0 in `block` is an error; a 0 in `grid` launches nothing. */
+typedef struct kiln_launch_config {
+    kiln_dim3 grid, block;
+    uint32_t shared_bytes; /* dynamic shared memory; kiln raises the kernel's limit as needed */
+    void *stream;          /* a CUstream, cudaStream_t or hipStream_t of this device, or NULL */
+    const kiln_launch_option *options;
+    uint32_t option_count;
+} kiln_launch_config;
+
+/* Finds a kernel by source name ("ns::scale<float, 4>"), by symbol, or by the name that
+ * `kiln inspect` shows. The pack owns the handle, which serves every device. */
+KILN_API kiln_status kiln_kernel_find(kiln_pack *pack, const char *name, kiln_kernel **out);
+
+/* Queues the kernel; args[i] points at its i-th argument, which is copied before the call returns.
+ * It runs in its stream's context, else the caller's current one on that device, else the primary
+ * context. The first launch on a device selects, checks and loads the image; later ones take no
+ * lock and allocate nothing. On `host` the kernel has finished on return. */
+KILN_API kiln_status kiln_launch(kiln_device *device, kiln_kernel *kernel,
+                                 const kiln_launch_config *config, void **args);
+
+/* kiln_pack_preload for one kernel. */
+KILN_API kiln_status kiln_kernel_preload(kiln_device *device, kiln_kernel *kernel);
+
+/* How many blocks of this shape one multiprocessor holds at once. */
+KILN_API kiln_status kiln_kernel_occupancy(kiln_device *device, kiln_kernel *kernel,
+                                           uint32_t block_threads, uint32_t shared_bytes,
+                                           uint32_t *out_blocks);
+
+/* The CUfunction (for the context that a launch would use) or hipFunction_t. The pack owns it. */
+KILN_API kiln_status kiln_kernel_native(kiln_device *device, kiln_kernel *kernel, void **out);
+
+/* An argument whose type the image does not declare. The launcher checks its size. */
+typedef struct kiln_arg {
+    const void *data;
+    size_t size;
+} kiln_arg;
+
+static inline kiln_arg kiln_make_arg(const void *data, size_t size) {
+    kiln_arg arg;
+    arg.data = data;
+    arg.size = size;
+    return arg;
+}
+#define KILN_ARG(variable) kiln_make_arg(&(variable), sizeof(variable))
+
+/* ---- Called by generated headers. Use the <name>_ functions there instead. ---- */
+
+/* An archive defines one of these for its pack. Its last field belongs to the loader. */
+typedef struct kiln_library {
+    const void *bytes;
+    uint64_t size;
+    const void *link_check;
+    kiln_pack *pack;
+} kiln_library;
+
+KILN_API kiln_status kiln_library_pack(kiln_library *library, kiln_pack **out);
+KILN_API kiln_status kiln_library_check(kiln_library *library, const kiln_library *linked,
+                                        const char *name, const char *interface_hex);
+KILN_API kiln_status kiln_library_attach(kiln_library *library, kiln_pack *pack, const char *name,
+                                         const char *interface_hex);
+KILN_API void kiln_library_unload(kiln_library *library);
+KILN_API kiln_status kiln_library_launch(kiln_device *device, kiln_library *library,
+                                         const kiln_launch_config *config, void **args,
+                                         uint32_t index);
+KILN_API kiln_status kiln_library_argument(kiln_library *library, uint32_t index, uint32_t position,
+                                           kiln_arg arg, void **out);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

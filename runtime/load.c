@@ -1,0 +1,181 @@
+/* The slow path: select an image, check it, hand it to the driver, and remember the handles. */
+#include "pack.h"
+
+#include <stdlib.h>
+
+kiln_status kiln_pack_blame(kiln_pack *pack, kiln_device *device, uint32_t index,
+                            kiln_status status) {
+    if (status != KILN_OK && kiln_pack_ready(pack) == KILN_OK) {
+        const kiln_symbol_record *kernel = kiln_view_record(pack->view, KILN_TABLE_KERNELS, index);
+        kiln_error_prepend("library '%s', kernel '%.300s' on %s", pack->view->name,
+                           kiln_view_string(pack->view, kernel->name), device->info.id);
+    }
+    return status;
+}
+
+static kiln_status bind_device(kiln_pack *pack, kiln_device *device, kiln_binding **out) {
+    *out = atomic_load(&pack->bindings[device->slot]);
+    if (*out)
+        return KILN_OK;
+    size_t kernels = kiln_view_count(pack->view, KILN_TABLE_KERNELS);
+    size_t images = kiln_view_count(pack->view, KILN_TABLE_IMAGES);
+    kiln_binding *binding =
+        calloc(1, sizeof *binding + kernels * sizeof(kiln_function) + images * sizeof(kiln_module));
+    if (!binding)
+        return KILN_NO_MEMORY();
+    binding->device = device;
+    binding->modules = (kiln_module *)(binding->functions + kernels);
+    atomic_store(&pack->bindings[device->slot], binding);
+    *out = binding;
+    return KILN_OK;
+}
+
+static kiln_status load_image(kiln_pack *pack, kiln_device *device, uint32_t image,
+                              kiln_module **out) {
+    kiln_binding *binding;
+    KILN_TRY(bind_device(pack, device, &binding));
+    *out = &binding->modules[image];
+    if ((*out)->handle)
+        return KILN_OK;
+    kiln_module module = {0};
+    KILN_TRY(kiln_view_decode(pack->view, image, &module.image));
+    kiln_status status =
+        device->driver->load(device, &module, kiln_view_image(pack->view, image)->size);
+    if (status == KILN_OK)
+        **out = module;
+    else
+        free(module.image);
+    return kiln_view_blame(pack->view, image, status);
+}
+
+static kiln_status on_device(const kiln_device *device, kiln_status status) {
+    if (status == KILN_ERROR_NO_IMAGE)
+        kiln_error_prepend("%s (%s)", device->info.id, device->info.name);
+    return status;
+}
+
+/* Loads the image that serves a kernel or global, then finds the symbol in it. `out_bytes` is NULL
+ * for a kernel. The caller holds the lock. */
+static kiln_status resolve(kiln_pack *pack, kiln_device *device, const kiln_symbol_record *symbol,
+                           void **out, size_t *out_bytes) {
+    uint32_t image;
+    const char *name;
+    kiln_module *module;
+    KILN_TRY(on_device(device,
+                       kiln_select_symbol(pack->view, symbol, &device->platform, &image, &name)));
+    KILN_TRY(load_image(pack, device, image, &module));
+    return kiln_view_blame(pack->view, image,
+                           out_bytes ? device->driver->global(device, module, name, out, out_bytes)
+                                     : device->driver->function(device, module, name, out));
+}
+
+static kiln_status load_function(kiln_pack *pack, kiln_device *device, uint32_t index,
+                                 kiln_function **out) {
+    kiln_binding *binding;
+    KILN_TRY(bind_device(pack, device, &binding));
+    *out = &binding->functions[index];
+    if (atomic_load(&(*out)->handle))
+        return KILN_OK;
+    void *handle;
+    KILN_TRY(resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_KERNELS, index), &handle,
+                     NULL));
+    atomic_store(&(*out)->shared_limit, device->driver->allow_shared ? 0 : UINT32_MAX);
+    atomic_store(&(*out)->handle, handle);
+    return KILN_OK;
+}
+
+kiln_status kiln_pack_function(kiln_pack *pack, kiln_device *device, uint32_t index,
+                               uint32_t shared_bytes, void **out) {
+    KILN_TRY(kiln_pack_ready(pack));
+    kiln_function *function;
+    pthread_mutex_lock(&pack->lock);
+    kiln_status loaded = load_function(pack, device, index, &function), allowed = KILN_OK;
+    if (loaded == KILN_OK) {
+        uint32_t limit = atomic_load(&function->shared_limit);
+        *out = atomic_load(&function->handle);
+        if (shared_bytes > limit)
+            allowed = device->driver->allow_shared(device, *out, shared_bytes, &limit);
+        if (allowed == KILN_OK)
+            atomic_store(&function->shared_limit, limit);
+    }
+    pthread_mutex_unlock(&pack->lock);
+    return loaded != KILN_OK ? loaded : kiln_pack_blame(pack, device, index, allowed);
+}
+
+static kiln_status realize(kiln_pack *pack, kiln_device *device, uint32_t index, void **out) {
+    KILN_TRY(kiln_pack_function(pack, device, index, 0, out));
+    if (!device->driver->realize)
+        return KILN_OK;
+    return kiln_pack_blame(pack, device, index, device->driver->realize(device, *out, out));
+}
+
+kiln_status kiln_kernel_native(kiln_device *device, kiln_kernel *kernel, void **out) {
+    KILN_REQUIRE(device && kernel && out);
+    return realize(kernel->pack, device, (uint32_t)(kernel - kernel->pack->kernels), out);
+}
+
+kiln_status kiln_kernel_preload(kiln_device *device, kiln_kernel *kernel) {
+    void *native;
+    KILN_REQUIRE(device && kernel);
+    return kiln_kernel_native(device, kernel, &native);
+}
+
+kiln_status kiln_pack_preload(kiln_device *device, kiln_pack *pack) {
+    KILN_REQUIRE(device && pack);
+    KILN_TRY(kiln_pack_ready(pack));
+    KILN_TRY(on_device(device, kiln_select_all(pack->view, &device->platform)));
+    for (uint32_t i = 0; i < kiln_view_count(pack->view, KILN_TABLE_KERNELS); i++) {
+        void *native;
+        if (kiln_select_is_meant(pack->view, kiln_view_record(pack->view, KILN_TABLE_KERNELS, i),
+                                 &device->platform))
+            KILN_TRY(realize(pack, device, i, &native));
+    }
+    return KILN_OK;
+}
+
+static kiln_status check_stamp(kiln_pack *pack, kiln_device *device, uint32_t image) {
+    kiln_module *module;
+    pthread_mutex_lock(&pack->lock);
+    kiln_status status = load_image(pack, device, image, &module);
+    pthread_mutex_unlock(&pack->lock);
+    KILN_TRY(status);
+    void *address;
+    size_t bytes = 0;
+    kiln_hash found = {{0}};
+    status = device->driver->global(device, module, KILN_STAMP_SYMBOL, &address, &bytes);
+    if (status == KILN_OK && bytes == sizeof found)
+        status = device->driver->copy(device, &found, address, sizeof found, false);
+    if (status == KILN_OK)
+        status =
+            kiln_view_mismatch(KILN_ERROR_MISMATCH, kiln_view_image(pack->view, image)->fingerprint,
+                               found, "the fingerprint on the device is wrong");
+    return kiln_view_blame(pack->view, image, status);
+}
+
+kiln_status kiln_pack_check_device(kiln_device *device, kiln_pack *pack) {
+    KILN_TRY(kiln_pack_preload(device, pack));
+    for (uint32_t module = 0; module < kiln_view_count(pack->view, KILN_TABLE_MODULES); module++) {
+        uint32_t image = kiln_select_module(pack->view, module, &device->platform);
+        if (image != KILN_NONE && (kiln_view_image(pack->view, image)->flags & KILN_IMAGE_STAMPED))
+            KILN_TRY(check_stamp(pack, device, image));
+    }
+    return KILN_OK;
+}
+
+kiln_status kiln_global_find(kiln_device *device, kiln_pack *pack, const char *name,
+                             void **out_address, size_t *out_bytes) {
+    KILN_REQUIRE(device && pack && name && out_address);
+    uint32_t index;
+    size_t bytes;
+    KILN_TRY(kiln_pack_ready(pack));
+    KILN_TRY(kiln_view_find(pack->view, KILN_TABLE_GLOBAL_NAMES, name, &index));
+    pthread_mutex_lock(&pack->lock);
+    kiln_status status =
+        resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_GLOBALS, index), out_address,
+                out_bytes ? out_bytes : &bytes);
+    pthread_mutex_unlock(&pack->lock);
+    if (status == KILN_ERROR_NO_IMAGE && device->platform.target.vendor == KILN_VENDOR_HIP)
+        kiln_error_append(". HIP finds a static variable only if %s.exports names it",
+                          pack->view->name);
+    return status;
+}

@@ -1,0 +1,145 @@
+/* A pack's life: open, look up, close. */
+#include "pack.h"
+
+#include "container.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+kiln_status kiln_pack_create(kiln_view *view, kiln_pack **out) {
+    kiln_pack *pack = calloc(1, sizeof *pack);
+    if (!pack)
+        return KILN_NO_MEMORY();
+    pack->view = view;
+    pthread_mutex_init(&pack->lock, NULL);
+    if (view->flags & KILN_PACK_HAS_HOST)
+        kiln_device_note_host_images();
+    *out = pack;
+    return KILN_OK;
+}
+
+void kiln_pack_destroy(kiln_pack *pack) {
+    for (unsigned slot = 0; slot < KILN_DEVICE_SLOTS; slot++) {
+        kiln_binding *binding = atomic_load(&pack->bindings[slot]);
+        for (uint32_t i = 0; binding && i < kiln_view_count(pack->view, KILN_TABLE_IMAGES); i++) {
+            if (binding->modules[i].handle)
+                binding->device->driver->unload(&binding->modules[i]);
+            free(binding->modules[i].image);
+        }
+        free(binding);
+    }
+    if (pack->mapping)
+        munmap(pack->mapping, pack->mapping_size);
+    pthread_mutex_destroy(&pack->lock);
+    free(pack->kernels);
+    free(pack);
+}
+
+void kiln_pack_close(kiln_pack *pack) {
+    if (pack && pack->mapping)
+        kiln_pack_destroy(pack);
+}
+
+typedef struct {
+    const char *name;
+    kiln_view *view;
+} choice;
+
+static kiln_status choose(void *context, kiln_view *view) {
+    choice *chosen = context;
+    if (chosen->name && strcmp(chosen->name, view->name) != 0)
+        return KILN_OK;
+    if (chosen->view)
+        return KILN_FAIL(KILN_ERROR_NOT_FOUND,
+                         "it holds both '%s' and '%s'; choose one with kiln_pack_open_named",
+                         chosen->view->name, view->name);
+    chosen->view = view;
+    return KILN_OK;
+}
+
+static kiln_status map_file(const char *path, void **out, size_t *out_size) {
+    /* O_NONBLOCK: opening a FIFO must fail below, not hang here. */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat info;
+    kiln_status status = KILN_OK;
+    if (file < 0 || fstat(file, &info) != 0) {
+        status = KILN_FAIL(KILN_ERROR_IO, "%s", strerror(errno));
+    } else if (!S_ISREG(info.st_mode) || info.st_size == 0) {
+        status = KILN_FAIL(KILN_ERROR_IO, "not a kiln pack: it is empty, or no regular file");
+    } else {
+        *out_size = (size_t)info.st_size;
+        *out = mmap(NULL, *out_size, PROT_READ, MAP_PRIVATE, file, 0);
+        if (*out == MAP_FAILED)
+            status = KILN_FAIL(KILN_ERROR_IO, "%s", strerror(errno));
+    }
+    if (file >= 0)
+        close(file);
+    return status;
+}
+
+kiln_status kiln_pack_open_named(const char *path, const char *name, kiln_pack **out) {
+    KILN_REQUIRE(path && out);
+    *out = NULL;
+    void *mapping = MAP_FAILED;
+    size_t size = 0;
+    choice chosen = {name, NULL};
+    kiln_status status = map_file(path, &mapping, &size);
+    if (status == KILN_OK)
+        status = kiln_container_walk(mapping, size, choose, &chosen);
+    if (status == KILN_OK && !chosen.view)
+        status = KILN_FAIL(KILN_ERROR_NOT_FOUND, "it holds no kiln pack%s%s", name ? " named " : "",
+                           name ? name : "");
+    if (status == KILN_OK)
+        status = kiln_pack_create(chosen.view, out);
+    if (status != KILN_OK) {
+        if (mapping != MAP_FAILED)
+            munmap(mapping, size);
+        kiln_error_prepend("%s", path);
+        return status;
+    }
+    (*out)->mapping = mapping;
+    (*out)->mapping_size = size;
+    return KILN_OK;
+}
+
+kiln_status kiln_pack_open(const char *path, kiln_pack **out) {
+    return kiln_pack_open_named(path, NULL, out);
+}
+
+kiln_status kiln_pack_ready(kiln_pack *pack) {
+    if (atomic_load(&pack->kernels))
+        return KILN_OK;
+    KILN_TRY(kiln_view_check_index(pack->view));
+    kiln_kernel *kernels =
+        calloc((size_t)kiln_view_count(pack->view, KILN_TABLE_KERNELS) + 1, sizeof *kernels);
+    kiln_kernel *none = NULL;
+    if (!kernels)
+        return KILN_NO_MEMORY();
+    if (!atomic_compare_exchange_strong(&pack->kernels, &none, kernels))
+        free(kernels);
+    return KILN_OK;
+}
+
+kiln_status kiln_pack_verify(kiln_pack *pack) {
+    KILN_REQUIRE(pack);
+    KILN_TRY(kiln_pack_ready(pack));
+    return kiln_view_verify(pack->view);
+}
+
+kiln_status kiln_kernel_find(kiln_pack *pack, const char *name, kiln_kernel **out) {
+    KILN_REQUIRE(pack && name && out);
+    *out = NULL;
+    uint32_t index;
+    KILN_TRY(kiln_pack_ready(pack));
+    KILN_TRY(kiln_view_find(pack->view, KILN_TABLE_KERNEL_NAMES, name, &index));
+    *out = &pack->kernels[index];
+    pthread_mutex_lock(&pack->lock);
+    if (!(*out)->pack)
+        (*out)->pack = pack;
+    pthread_mutex_unlock(&pack->lock);
+    return KILN_OK;
+}

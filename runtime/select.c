@@ -1,0 +1,142 @@
+#include "select.h"
+
+static kiln_target target_of(kiln_view *view, uint32_t image) {
+    kiln_target target;
+    kiln_target_parse(kiln_view_string(view, kiln_view_image(view, image)->target), &target);
+    return target;
+}
+
+/* When this is 0 and *out_why is NULL, only the driver's age stands in the way. */
+static unsigned rank_of(kiln_view *view, uint32_t image, const kiln_platform *platform,
+                        const char **out_why) {
+    kiln_target target = target_of(view, image);
+    unsigned rank = kiln_target_rank(&target, &platform->target, out_why);
+    return platform->driver && platform->driver < kiln_view_image(view, image)->min_driver ? 0
+                                                                                           : rank;
+}
+
+uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platform *platform) {
+    kiln_range images = kiln_view_module(view, module)->images;
+    uint32_t best = KILN_NONE;
+    unsigned best_rank = 0;
+    for (uint32_t i = images.first; i < images.first + images.count; i++) {
+        const char *why;
+        unsigned rank = rank_of(view, i, platform, &why);
+        if (rank > best_rank) {
+            best = i;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+static const kiln_site_record *site_of(kiln_view *view, const kiln_symbol_record *symbol,
+                                       uint32_t index) {
+    return kiln_view_record(view, KILN_TABLE_SITES, symbol->sites.first + index);
+}
+
+static uint32_t chosen_at(kiln_view *view, const kiln_site_record *site,
+                          const kiln_platform *platform) {
+    return kiln_select_module(view, kiln_view_image(view, site->images.first)->module, platform);
+}
+
+static bool holds(const kiln_site_record *site, uint32_t image) {
+    return image >= site->images.first && image - site->images.first < site->images.count;
+}
+
+static void explain_image(kiln_view *view, uint32_t index, const kiln_platform *platform) {
+    const kiln_image_record *image = kiln_view_image(view, index);
+    kiln_target target = target_of(view, index);
+    const char *why;
+    kiln_error_append(" %s", kiln_view_string(view, image->target));
+    if (rank_of(view, index, platform, &why)) {
+        const kiln_image_record *chosen =
+            kiln_view_image(view, kiln_select_module(view, image->module, platform));
+        kiln_error_append(" (the device gets the module's %s image, which lacks it)",
+                          kiln_view_string(view, chosen->target));
+    } else if (!why) {
+        kiln_error_append(" (");
+        if (target.ptx)
+            kiln_error_append("PTX ISA %u.%u ", image->format / 10U, image->format % 10U);
+        kiln_error_append("needs a driver for %s %u.%u, and this one is for %u.%u: update it, or "
+                          "build with an older toolkit)",
+                          target.vendor == KILN_VENDOR_CUDA ? "CUDA" : "ROCm",
+                          image->min_driver / 1000, image->min_driver % 1000 / 10,
+                          platform->driver / 1000, platform->driver % 1000 / 10);
+    } else if (target.vendor == platform->target.vendor) {
+        kiln_error_append(" (%s)", why);
+    }
+}
+
+static kiln_status explain(kiln_view *view, const kiln_symbol_record *symbol,
+                           const kiln_platform *platform) {
+    kiln_target_text device = kiln_target_name(&platform->target);
+    const char *generic = kiln_target_generic(&platform->target);
+    kiln_error_set(
+        "library '%s' has no image of '%.200s' that runs on %s. Add %s%s%s to %s.targets. Module",
+        view->name, kiln_view_string(view, symbol->name), device.text, device.text,
+        generic ? " or " : "", generic ? generic : "", view->name);
+    uint32_t module = KILN_NONE;
+    for (uint32_t s = 0; s < symbol->sites.count; s++) {
+        kiln_range images = site_of(view, symbol, s)->images;
+        for (uint32_t i = images.first; i < images.first + images.count; i++) {
+            if (module != KILN_NONE)
+                kiln_error_append(",");
+            if (module != kiln_view_image(view, i)->module) {
+                module = kiln_view_image(view, i)->module;
+                kiln_error_append(" '%s' holds",
+                                  kiln_view_string(view, kiln_view_module(view, module)->name));
+            }
+            explain_image(view, i, platform);
+        }
+    }
+    return KILN_ERROR_NO_IMAGE;
+}
+
+kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol,
+                               const kiln_platform *platform, uint32_t *out_image,
+                               const char **out_name) {
+    unsigned best_rank = 0;
+    for (uint32_t s = 0; s < symbol->sites.count; s++) {
+        const kiln_site_record *site = site_of(view, symbol, s);
+        uint32_t image = chosen_at(view, site, platform);
+        const char *why;
+        unsigned rank = holds(site, image) ? rank_of(view, image, platform, &why) : 0;
+        if (rank > best_rank) {
+            best_rank = rank;
+            *out_image = image;
+            *out_name = kiln_view_string(view, site->symbol);
+        }
+    }
+    return best_rank ? KILN_OK : explain(view, symbol, platform);
+}
+
+bool kiln_select_is_meant(kiln_view *view, const kiln_symbol_record *symbol,
+                          const kiln_platform *platform) {
+    for (uint32_t s = 0; s < symbol->sites.count; s++) {
+        const kiln_site_record *site = site_of(view, symbol, s);
+        uint32_t chosen = chosen_at(view, site, platform);
+        if (holds(site, chosen))
+            return true;
+        for (uint32_t i = 0; chosen == KILN_NONE && i < site->images.count; i++)
+            if (target_of(view, site->images.first + i).vendor == platform->target.vendor)
+                return true;
+    }
+    return false;
+}
+
+kiln_status kiln_select_all(kiln_view *view, const kiln_platform *platform) {
+    bool any = false;
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_KERNELS); i++) {
+        const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, i);
+        uint32_t image;
+        const char *name;
+        if (kiln_select_is_meant(view, kernel, platform)) {
+            KILN_TRY(kiln_select_symbol(view, kernel, platform, &image, &name));
+            any = true;
+        }
+    }
+    if (any || kiln_view_count(view, KILN_TABLE_KERNELS) == 0)
+        return KILN_OK;
+    return explain(view, kiln_view_record(view, KILN_TABLE_KERNELS, 0), platform);
+}

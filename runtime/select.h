@@ -1,0 +1,30 @@
+/* Chooses a pack's images for a device. The loader and `kiln select` both use it. */
+#ifndef KILN_SELECT_H
+#define KILN_SELECT_H
+
+#include "target.h"
+#include "view.h"
+
+typedef struct {
+    kiln_target target;
+    uint32_t driver; /* 1000 * major + 10 * minor; 0 accepts every image */
+} kiln_platform;
+
+/* The module's best image, or KILN_NONE. A device only ever gets that one, so that the module's
+ * kernels share its globals. */
+uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platform *platform);
+
+/* The image that serves a kernel or global, and its name there. The error explains each refusal. */
+kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol,
+                               const kiln_platform *platform, uint32_t *out_image,
+                               const char **out_name);
+
+/* Whether a kernel is meant for the device. It is not if it was built for other vendors only, or
+ * if its source left it out of the image that the device gets. */
+bool kiln_select_is_meant(kiln_view *view, const kiln_symbol_record *symbol,
+                          const kiln_platform *platform);
+
+/* Fails unless some kernel is meant for the device and all that are have an image. */
+kiln_status kiln_select_all(kiln_view *view, const kiln_platform *platform);
+
+#endif

@@ -1,0 +1,162 @@
+#include "view.h"
+
+#include "target.h"
+
+#include <inttypes.h>
+
+kiln_status kiln_view_mismatch(kiln_status status, kiln_hash expected, kiln_hash found,
+                               const char *what) {
+    if (kiln_hash_equal(expected, found))
+        return KILN_OK;
+    return KILN_FAIL(status, "%s: expected %s, found %s; rebuild or reinstall the library", what,
+                     kiln_hash_hex(expected).text, kiln_hash_hex(found).text);
+}
+
+kiln_status kiln_view_blame(kiln_view *view, uint32_t image, kiln_status status) {
+    if (status != KILN_OK) {
+        const kiln_image_record *record = kiln_view_image(view, image);
+        kiln_error_prepend("library '%s', module '%s' (%s)", view->name,
+                           kiln_view_string(view, kiln_view_module(view, record->module)->name),
+                           kiln_view_string(view, record->target));
+    }
+    return status;
+}
+
+static bool header_is_sound(kiln_view *view) {
+    if (view->name[sizeof view->name - 1] || view->index_end < sizeof *view ||
+        view->index_end > view->size || view->size % KILN_PACK_ALIGN)
+        return false;
+    for (kiln_table table = 0; table < KILN_TABLE_COUNT; table++) {
+        uint64_t offset = view->tables[table].offset;
+        uint64_t bytes = (uint64_t)kiln_view_count(view, table) * kiln_record_size(table);
+        if (offset < sizeof *view || offset % 8 || offset + bytes > view->index_end)
+            return false;
+    }
+    return true;
+}
+
+kiln_status kiln_view_check_header(const void *bytes, uint64_t size) {
+    kiln_view *view = bytes;
+    if (size < sizeof view->magic || memcmp(bytes, KILN_PACK_MAGIC, sizeof view->magic) != 0)
+        return KILN_FAIL(KILN_ERROR_DAMAGED, "not a kiln pack, or its first bytes are damaged");
+    if (size >= offsetof(kiln_pack_header, flags) && view->version > KILN_PACK_VERSION)
+        return KILN_FAIL(KILN_ERROR_UNSUPPORTED,
+                         "the pack has format %u, newer than the %u that kiln " KILN_VERSION
+                         " reads; upgrade kiln",
+                         view->version, KILN_PACK_VERSION);
+    if (size < sizeof *view)
+        return KILN_FAIL(KILN_ERROR_DAMAGED, "the pack is truncated within its header");
+    KILN_TRY(kiln_view_mismatch(KILN_ERROR_DAMAGED, view->header_hash,
+                                kiln_hash_bytes(view, offsetof(kiln_pack_header, header_hash)),
+                                "the pack's header is damaged"));
+    if (!header_is_sound(view))
+        return KILN_FAIL(KILN_ERROR_DAMAGED, "the pack's header is malformed");
+    if (view->size > size)
+        return KILN_FAIL(KILN_ERROR_DAMAGED,
+                         "library '%s' is truncated: expected %" PRIu64 " bytes, found %" PRIu64,
+                         view->name, view->size, size);
+    return KILN_OK;
+}
+
+static bool is_string(kiln_view *view, uint32_t offset) {
+    return offset < kiln_view_count(view, KILN_TABLE_STRINGS);
+}
+
+static bool is_range(kiln_view *view, kiln_table table, kiln_range range) {
+    return (uint64_t)range.first + range.count <= kiln_view_count(view, table);
+}
+
+static bool image_is_sound(kiln_view *view, uint32_t index) {
+    const kiln_image_record *image = kiln_view_image(view, index);
+    kiln_target target;
+    if (image->module >= kiln_view_count(view, KILN_TABLE_MODULES) ||
+        !is_string(view, image->target) ||
+        !kiln_target_parse(kiln_view_string(view, image->target), &target))
+        return false;
+    kiln_range siblings = kiln_view_module(view, image->module)->images;
+    if (index < siblings.first || index - siblings.first >= siblings.count)
+        return false;
+    if (image->offset < view->index_end || image->offset > view->size ||
+        image->stored_size > view->size - image->offset || image->size > KILN_MAX_IMAGE_BYTES)
+        return false;
+    for (unsigned depth = 1; image->base != KILN_NONE; depth++) {
+        if (image->base >= index || depth == KILN_MAX_CHAIN)
+            return false;
+        image = kiln_view_image(view, image->base);
+    }
+    return true;
+}
+
+static bool record_is_sound(kiln_view *view, kiln_table table, uint32_t index) {
+    const void *record = kiln_view_record(view, table, index);
+    const kiln_module_record *module = record;
+    const kiln_symbol_record *symbol = record;
+    const kiln_name_record *name = record;
+    const kiln_site_record *site = record;
+    switch (table) {
+    case KILN_TABLE_MODULES:
+        return is_string(view, module->name) && is_range(view, KILN_TABLE_IMAGES, module->images);
+    case KILN_TABLE_IMAGES:
+        return image_is_sound(view, index);
+    case KILN_TABLE_KERNELS:
+    case KILN_TABLE_GLOBALS:
+        return is_string(view, symbol->name) && symbol->sites.count &&
+               is_range(view, KILN_TABLE_SITES, symbol->sites) &&
+               is_range(view, KILN_TABLE_PARAMS, symbol->params);
+    case KILN_TABLE_KERNEL_NAMES:
+    case KILN_TABLE_GLOBAL_NAMES:
+        table = table == KILN_TABLE_KERNEL_NAMES ? KILN_TABLE_KERNELS : KILN_TABLE_GLOBALS;
+        return is_string(view, name->name) &&
+               (name->symbol == KILN_NONE || name->symbol < kiln_view_count(view, table));
+    default:
+        return is_string(view, site->symbol) && site->images.count &&
+               is_range(view, KILN_TABLE_IMAGES, site->images);
+    }
+}
+
+static bool index_is_sound(kiln_view *view) {
+    uint32_t string_bytes = kiln_view_count(view, KILN_TABLE_STRINGS);
+    if (!is_string(view, view->abi) || *kiln_view_string(view, string_bytes - 1))
+        return false;
+    for (kiln_table table = 0; table <= KILN_TABLE_SITES; table++)
+        for (uint32_t i = 0; i < kiln_view_count(view, table); i++)
+            if (!record_is_sound(view, table, i))
+                return false;
+    return true;
+}
+
+kiln_status kiln_view_check_index(kiln_view *view) {
+    kiln_status status = kiln_view_mismatch(
+        KILN_ERROR_DAMAGED, view->index_hash,
+        kiln_hash_bytes(view + 1, view->index_end - sizeof *view), "the index is damaged");
+    if (status == KILN_OK && !index_is_sound(view))
+        status = KILN_FAIL(KILN_ERROR_DAMAGED, "the index is malformed");
+    if (status != KILN_OK)
+        kiln_error_prepend("library '%s'", view->name);
+    return status;
+}
+
+kiln_status kiln_view_find(kiln_view *view, kiln_table names, const char *name, uint32_t *out) {
+    const char *problem = "has no";
+    for (uint32_t low = 0, high = kiln_view_count(view, names); low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const kiln_name_record *record = kiln_view_record(view, names, middle);
+        int order = strcmp(name, kiln_view_string(view, record->name));
+        if (order == 0 && record->symbol != KILN_NONE) {
+            *out = record->symbol;
+            return KILN_OK;
+        }
+        if (order == 0) {
+            problem = "has more than one";
+            break;
+        }
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return KILN_FAIL(KILN_ERROR_NOT_FOUND,
+                     "library '%s' %s %s named '%.900s'; `kiln inspect` lists the full names",
+                     view->name, problem, names == KILN_TABLE_KERNEL_NAMES ? "kernel" : "global",
+                     name);
+}

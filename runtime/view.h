@@ -1,0 +1,52 @@
+/* A read-only view of a pack's bytes. It allocates nothing and owns nothing. */
+#ifndef KILN_VIEW_H
+#define KILN_VIEW_H
+
+#include "error.h"
+#include "format.h"
+
+typedef const kiln_pack_header kiln_view;
+
+/* Checks the header alone, in constant time. `bytes` must be aligned to 8. */
+kiln_status kiln_view_check_header(const void *bytes, uint64_t size);
+
+/* Checks the index's checksum and every reference in it. The accessors below rely on it. */
+kiln_status kiln_view_check_index(kiln_view *view);
+
+/* Checks and decodes an image into a malloc'ed buffer that ends with an extra NUL. */
+kiln_status kiln_view_decode(kiln_view *view, uint32_t image, void **out);
+
+/* Checks all that the header and index checks do not. */
+kiln_status kiln_view_verify(kiln_view *view);
+
+/* The index of the kernel or global with that name. */
+kiln_status kiln_view_find(kiln_view *view, kiln_table names, const char *name, uint32_t *out);
+
+kiln_status kiln_view_mismatch(kiln_status status, kiln_hash expected, kiln_hash found,
+                               const char *what);
+
+static inline uint32_t kiln_view_count(kiln_view *view, kiln_table table) {
+    return view->tables[table].count;
+}
+
+static inline const void *kiln_view_record(kiln_view *view, kiln_table table, uint32_t index) {
+    return (const char *)view + view->tables[table].offset +
+           (size_t)index * kiln_record_size(table);
+}
+
+static inline const char *kiln_view_string(kiln_view *view, uint32_t offset) {
+    return kiln_view_record(view, KILN_TABLE_STRINGS, offset);
+}
+
+static inline const kiln_image_record *kiln_view_image(kiln_view *view, uint32_t index) {
+    return kiln_view_record(view, KILN_TABLE_IMAGES, index);
+}
+
+static inline const kiln_module_record *kiln_view_module(kiln_view *view, uint32_t index) {
+    return kiln_view_record(view, KILN_TABLE_MODULES, index);
+}
+
+/* Puts "library, module (target)" in front of the error message. */
+kiln_status kiln_view_blame(kiln_view *view, uint32_t image, kiln_status status);
+
+#endif
