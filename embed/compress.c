@@ -1,0 +1,79 @@
+/* A module's images are near copies of each other, so each is coded against the one before it. */
+#include "library.h"
+
+#include <zstd.h>
+
+static const struct {
+    const char *name;
+    int level;
+    unsigned chain; /* the most images that are decoded to get one */
+} settings[] = {
+    [COMPRESS_NONE] = {"none", 0, 1},
+    [COMPRESS_FAST] = {"fast", 1, 1},
+    [COMPRESS_DEFAULT] = {"default", 19, 4},
+    [COMPRESS_SMALLEST] = {"smallest", 22, KILN_MAX_CHAIN},
+};
+
+bool compression_parse(const char *text, compression *out) {
+    for (*out = 0; *out < COUNT_OF(settings); ++*out)
+        if (str_equal(text, settings[*out].name))
+            return true;
+    return FAIL("'%s' is no compression; use none, fast, default or smallest", text);
+}
+
+/* Within a generation the instruction encoding, and so most of the code, stays the same. */
+static unsigned generation(const kiln_target *target) {
+    if (target->vendor == KILN_VENDOR_CUDA)
+        return target->ptx || target->number < 90 ? 0 : target->number < 100 ? 1 : 2;
+    return target->processor[3] == '1';
+}
+
+static bool can_follow(const image *next, const image *base, compression level) {
+    unsigned depth = 1;
+    for (const image *link = base; link; link = link->base)
+        depth++;
+    return base && depth <= settings[level].chain && base->target.vendor == next->target.vendor &&
+           base->target.ptx == next->target.ptx &&
+           (level == COMPRESS_SMALLEST || generation(&base->target) == generation(&next->target));
+}
+
+static bool compress_zstd(ZSTD_CCtx *context, image *of, int level) {
+    enum { SMALLEST_WINDOW = 10, LARGEST_WINDOW = 30, LONG_RANGE_WINDOW = 24 };
+    span base = of->base ? of->base->bytes : (span){0};
+    int window = SMALLEST_WINDOW;
+    while (window < LARGEST_WINDOW && (base.size + of->bytes.size) >> window)
+        window++;
+    ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
+    if (base.size) {
+        ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, window);
+        if (window > LONG_RANGE_WINDOW)
+            ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
+        /* zstd's output changes if the prefix ends where the input starts. Here each is a block of
+         * its own, with the pool's header between any two. */
+        ZSTD_CCtx_refPrefix(context, base.data, base.size);
+    }
+    size_t capacity = ZSTD_compressBound(of->bytes.size);
+    char *stored = mem_resize(NULL, capacity);
+    size_t size = ZSTD_compress2(context, stored, capacity, of->bytes.data, of->bytes.size);
+    if (ZSTD_isError(size))
+        return FAIL("%s: cannot compress it: %s", of->origin, ZSTD_getErrorName(size));
+    of->stored = (span){mem_resize(stored, size), size};
+    of->record.codec = KILN_CODEC_ZSTD;
+    return true;
+}
+
+bool module_compress(module *of, compression level) {
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    bool ok = context || FAIL("out of memory");
+    for (size_t i = 0; ok && i < of->images.count; i++) {
+        image *next = of->images.at[i], *previous = i ? of->images.at[i - 1] : NULL;
+        next->base = can_follow(next, previous, level) ? previous : NULL;
+        next->stored = next->bytes;
+        ok = level == COMPRESS_NONE || compress_zstd(context, next, settings[level].level);
+        next->record.stored_size = (uint32_t)next->stored.size;
+        next->record.stored_hash = kiln_hash_bytes(next->stored.data, next->stored.size);
+    }
+    ZSTD_freeCCtx(context);
+    return ok;
+}

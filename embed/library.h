@@ -1,0 +1,107 @@
+/* A library in memory: modules of images, and the kernels and globals that they add up to. */
+#ifndef EMBED_LIBRARY_H
+#define EMBED_LIBRARY_H
+
+#include "file.h"
+#include "names.h"
+#include "target.h"
+#include "type.h"
+#include "view.h"
+
+typedef struct {
+    const char *symbol;
+    VEC(kiln_param_record) params;
+} image_symbol;
+
+typedef VEC(image_symbol) image_symbols;
+
+typedef struct image {
+    const char *origin; /* the file to name in messages */
+    kiln_target target;
+    span bytes;  /* empty for an image that came out of a pack */
+    span stored; /* empty until it is compressed */
+    const struct image *base;
+    kiln_image_record record; /* the writer fills in offset, module, target and base */
+    image_symbols kernels, globals;
+    uint32_t index, module; /* set by library_resolve */
+} image;
+
+typedef struct {
+    const char *source; /* the path that it is named after */
+    const char *name;
+    bool prebuilt;
+    VEC(image *) images;
+    signatures types;
+} module;
+
+typedef struct {
+    const image *image;
+    const image_symbol *symbol;
+} site;
+
+/* A kernel or a global, across all the images that hold it. */
+typedef struct {
+    const char *name; /* unique in the library */
+    symbol_name spelled;
+    const module *module;
+    VEC(site) sites;
+    const signature *declared; /* kernels only */
+} entity;
+
+typedef VEC(entity *) entities;
+
+/* A type that the header defines. */
+typedef struct {
+    type *type;
+    const char *hint; /* for a type with no name: where it is used */
+    const char *c_name;
+    bool defined;
+} catalog_entry;
+
+typedef struct {
+    const char *name, *abi;
+    strings config; /* KEY=value */
+    VEC(module *) modules;
+    /* The rest comes from library_resolve. */
+    entities kernels, globals; /* sorted by name */
+    VEC(catalog_entry *) catalog;
+    map catalog_index;
+    kiln_hash interface;
+} library;
+
+typedef enum { COMPRESS_NONE, COMPRESS_FAST, COMPRESS_DEFAULT, COMPRESS_SMALLEST } compression;
+
+bool library_check_name(const char *name);
+
+/* modules.c: names modules after their sources, and joins those that are one module's targets. */
+bool library_name_modules(library *lib);
+
+/* resolve.c: finds the kernels and globals, names them, and computes the interface. */
+bool library_resolve(library *lib);
+
+/* interface.c */
+void library_fingerprint(library *lib);
+catalog_entry *library_catalog_find(const library *lib, type *of);
+
+/* compress.c */
+bool compression_parse(const char *text, compression *out);
+bool module_compress(module *of, compression level);
+
+/* pack_write.c. The pieces point into the library's images. */
+bool library_write_pack(const library *lib, pieces *out);
+
+/* pack_read.c: adds a checked pack's modules, still compressed. */
+void library_add_pack(library *lib, kiln_view *view, const char *origin);
+
+/* header.c */
+span library_write_header(library *lib);
+
+/* archive.c */
+pieces library_write_archive(const library *lib, pieces pack);
+
+/* The library's name as a C identifier. */
+static inline char *library_prefix(const library *lib) {
+    return str_replace(lib->name, "-", "_");
+}
+
+#endif

@@ -1,0 +1,20 @@
+#include "fail.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static char message[16384];
+
+void fail_set(const char *format, ...) {
+    char next[sizeof message]; /* the arguments may point into the old message */
+    va_list args;
+    va_start(args, format);
+    vsnprintf(next, sizeof next, format, args);
+    va_end(args);
+    memcpy(message, next, strlen(next) + 1);
+}
+
+const char *fail_message(void) {
+    return message;
+}

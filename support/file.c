@@ -1,0 +1,194 @@
+#include "file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { TEMPORARY_SLOTS = 16, CHUNK = 1 << 16 };
+
+static char temporaries[TEMPORARY_SLOTS][PATH_MAX];
+static unsigned temporary_count;
+
+static bool system_failure(const char *action, const char *path) {
+    return FAIL("%s: cannot %s: %s", path, action, strerror(errno));
+}
+
+static void remove_temporaries(void) {
+    for (int i = 0; i < TEMPORARY_SLOTS; i++)
+        if (temporaries[i][0])
+            unlink(temporaries[i]);
+}
+
+static void on_signal(int number) {
+    remove_temporaries();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+const char *file_temporary(const char *path, const char *extension) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    if (temporary_count == 0) {
+        atexit(remove_temporaries);
+        signal(SIGXFSZ, SIG_IGN); /* a size limit then fails the write, like a full disk */
+        for (size_t i = 0; i < COUNT_OF(signals); i++)
+            if (signal(signals[i], on_signal) == SIG_IGN)
+                signal(signals[i], SIG_IGN);
+    }
+    const char *name = str_format("%s/kiln-tmp-%ld-%u%s", path_folder(path), (long)getpid(),
+                                  temporary_count, extension);
+    /* No step has more than a few in use, so the oldest slot's file is finished with. */
+    char *slot = temporaries[temporary_count++ % TEMPORARY_SLOTS];
+    if (*slot)
+        unlink(slot);
+    snprintf(slot, PATH_MAX, "%s", name);
+    return name;
+}
+
+static bool read_all(int file, const char *path, span *out) {
+    struct stat info;
+    if (fstat(file, &info) != 0)
+        return system_failure("read it", path);
+    if (S_ISCHR(info.st_mode) || (uint64_t)info.st_size > FILE_MAX_BYTES)
+        return FAIL("%s: kiln reads files of up to 64 GiB, and no devices", path);
+    size_t capacity = (size_t)info.st_size + 2, size = 0;
+    char *data = mem_resize(NULL, capacity);
+    for (;;) {
+        if (size + 1 == capacity)
+            data = mem_resize(data, capacity = 2 * capacity + CHUNK);
+        ssize_t got = read(file, data + size, capacity - size - 1);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return system_failure("read it", path);
+        size += got < 0 ? 0 : (size_t)got;
+    }
+    data[size] = 0;
+    *out = (span){data, size};
+    return true;
+}
+
+bool file_read(const char *path, span *out) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return system_failure("open it", path);
+    bool ok = read_all(file, path, out);
+    close(file);
+    return ok;
+}
+
+bool file_make_parents(const char *path) {
+    char *folder = path_folder(path);
+    if (file_exists(folder))
+        return true;
+    for (char *end = folder + 1;; end++) {
+        char kept = *end;
+        if (kept && kept != '/')
+            continue;
+        *end = 0;
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return system_failure("create the folder", folder);
+        if (!kept)
+            return true;
+        *end = kept;
+    }
+}
+
+static bool write_to(const char *path, pieces contents) {
+    FILE *file = fopen(path, "wbe");
+    if (!file)
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < contents.count; i++)
+        ok = !contents.at[i].size || fwrite(contents.at[i].data, contents.at[i].size, 1, file) == 1;
+    return fclose(file) == 0 && ok;
+}
+
+bool file_write_pieces(const char *path, pieces contents) {
+    struct stat info;
+    bool exists = stat(path, &info) == 0;
+    if (exists && !S_ISREG(info.st_mode)) /* /dev/stdout, say, which must not be replaced */
+        return write_to(path, contents) || system_failure("write it", path);
+    const char *destination = exists ? path_real(path) : path;
+    TRY(file_make_parents(destination));
+    const char *temporary = file_temporary(destination, "");
+    return (write_to(temporary, contents) && rename(temporary, destination) == 0) ||
+           system_failure("write it", path);
+}
+
+static bool has_contents(const char *path, pieces contents) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    static char chunk[CHUNK];
+    bool same = true;
+    EACH(i, contents) {
+        for (size_t done = 0; same && done < contents.at[i].size; done += CHUNK) {
+            size_t left = contents.at[i].size - done, size = left < CHUNK ? left : CHUNK;
+            same = fread(chunk, size, 1, file) == 1 &&
+                   memcmp(chunk, contents.at[i].data + done, size) == 0;
+        }
+    }
+    same = same && fgetc(file) == EOF;
+    fclose(file);
+    return same;
+}
+
+bool file_update_pieces(const char *path, pieces contents) {
+    return has_contents(path, contents) || file_write_pieces(path, contents);
+}
+
+bool file_write(const char *path, span bytes) {
+    return file_write_pieces(path, (pieces){&bytes, 1});
+}
+
+bool file_update(const char *path, span bytes) {
+    return file_update_pieces(path, (pieces){&bytes, 1});
+}
+
+bool file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool file_set_time(const char *path, const struct timespec *time) {
+    struct timespec both[2] = {{0, UTIME_NOW}, {0, UTIME_NOW}};
+    if (time)
+        both[1] = *time;
+    return utimensat(AT_FDCWD, path, both, 0) == 0 || system_failure("set its time", path);
+}
+
+bool file_time(const char *path, struct timespec *out) {
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return system_failure("read its time", path);
+    *out = info.st_mtim;
+    return true;
+}
+
+const char *path_base(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path) {
+    const char *base = path_base(path);
+    return base == path ? str_format(".") : str_slice(path, base - (base - 1 != path));
+}
+
+const char *path_real(const char *path) {
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? str_format("%s", resolved) : path;
+}
+
+char *path_extension(const char *path) {
+    const char *dot = strrchr(path_base(path), '.');
+    return str_lower(dot ? dot + 1 : "");
+}
+
+bool file_rename(const char *from, const char *to) {
+    return rename(from, to) == 0 || system_failure("write it", to);
+}

@@ -1,0 +1,202 @@
+#include "names.h"
+
+#include "hash.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+/* From the C++ runtime, which has no C header. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+char *__cxa_demangle(const char *symbol, char *out, size_t *length, int *status);
+
+enum { LONGEST_IDENTIFIER = 96, HASH_DIGITS = 8 };
+
+static const struct {
+    const char *element, *vector;
+} vectors[] = {
+    {"signed char", "char"},
+    {"char", "char"},
+    {"unsigned char", "uchar"},
+    {"short", "short"},
+    {"unsigned short", "ushort"},
+    {"int", "int"},
+    {"unsigned int", "uint"},
+    {"long", "long"},
+    {"unsigned long", "ulong"},
+    {"long long", "longlong"},
+    {"unsigned long long", "ulonglong"},
+    {"float", "float"},
+    {"double", "double"},
+};
+
+const char *name_vector_element(const char *name, unsigned *out_lanes) {
+    for (size_t i = 0; i < COUNT_OF(vectors); i++) {
+        if (!str_starts(name, vectors[i].vector))
+            continue;
+        const char *lanes = name + strlen(vectors[i].vector);
+        if (*lanes >= '1' && *lanes <= '4' && !lanes[1]) {
+            *out_lanes = (unsigned)(*lanes - '0');
+            return vectors[i].element;
+        }
+    }
+    return NULL;
+}
+
+/* CUB, Thrust and rocPRIM put their version and the target list in an inline namespace. */
+static bool is_unstable_namespace(span word) {
+    static const char *const versioned[] = {"CUB_", "THRUST_", "ROCPRIM_", "_V_"};
+    for (size_t i = 0; i < COUNT_OF(versioned); i++)
+        if (span_starts(word, versioned[i]) && word.size > strlen(versioned[i]) + 6 &&
+            is_digit(word.data[strlen(versioned[i])]))
+            return true;
+    return span_starts(word, "_INTERNAL") || span_starts(word, "_GLOBAL__N");
+}
+
+/* `at` follows "HIP_vector_type". Returns the end of its arguments, having written CUDA's name. */
+static const char *respell_hip_vector(const char *at, buffer *out) {
+    for (size_t i = 0; *at == '<' && i < COUNT_OF(vectors); i++) {
+        if (!str_starts(at + 1, vectors[i].element))
+            continue;
+        const char *rest = at + 1 + strlen(vectors[i].element);
+        if (str_starts(rest, ", ") && strchr(rest, '>')) {
+            buf_format(out, "%s%c", vectors[i].vector, rest[2]);
+            return strchr(rest, '>') + 1;
+        }
+    }
+    buf_text(out, "HIP_vector_type");
+    return at;
+}
+
+char *name_portable(const char *demangled) {
+    static const char anonymous[] = "(anonymous namespace)::";
+    buffer out = {0};
+    buf_text(&out, "");
+    for (const char *at = demangled; *at;) {
+        span word = {at, 0};
+        while (is_word_char(at[word.size]))
+            word.size++;
+        at += word.size;
+        if (word.size == 0 && str_starts(at, anonymous))
+            at += strlen(anonymous);
+        else if (word.size == 0 && str_starts(at, " >"))
+            at++;
+        else if (word.size == 0)
+            buf_char(&out, *at++);
+        else if (str_starts(at, "::") && is_unstable_namespace(word))
+            at += 2;
+        else if (span_is(word, "HIP_vector_type"))
+            at = respell_hip_vector(at, &out);
+        else if (span_in(word, " hip_bfloat16 __hip_bfloat16 "))
+            buf_text(&out, "__nv_bfloat16");
+        else
+            buf_add(&out, word.data, word.size);
+    }
+    return out.data;
+}
+
+/* Reads a length-prefixed identifier, and moves past it. Its size is 0 if there is none. */
+static span take_identifier(const char **at) {
+    char *end;
+    size_t length = is_digit(**at) ? strtoul(*at, &end, 10) : 0;
+    if (length == 0 || strnlen(end, length) < length)
+        return (span){*at, 0};
+    *at = end + length;
+    return (span){end, length};
+}
+
+/* The C++ runtime gives up on symbols above 1,024 characters, which CUTLASS's are. The leading
+ * qualified name is easy to read by hand, and a hash stands for the rest. */
+static char *demangle_outline(const char *symbol) {
+    buffer out = {0}, stable = {0};
+    const char *at = symbol + 2;
+    bool nested = *at == 'N';
+    do {
+        at += strspn(at, "NL");
+        span word = take_identifier(&at);
+        if (word.size == 0)
+            break;
+        if (!is_unstable_namespace(word))
+            buf_format(&out, "%s%.*s", out.size ? "::" : "", (int)word.size, word.data);
+    } while (nested);
+    if (out.size == 0)
+        return span_str(str_span(symbol));
+    while (*at) {
+        const char *next = at;
+        if (is_unstable_namespace(take_identifier(&next)))
+            at = next;
+        else
+            buf_char(&stable, *at++);
+    }
+    buf_format(&out, "<%.*s>(...)", HASH_DIGITS,
+               kiln_hash_hex(kiln_hash_bytes(stable.data, stable.size)).text);
+    return out.data;
+}
+
+static char *demangle(const char *symbol) {
+    char *full = __cxa_demangle(symbol, NULL, NULL, NULL);
+    char *text = full ? name_portable(full) : demangle_outline(symbol);
+    free(full);
+    return text;
+}
+
+/* From a closing bracket at end[-1], back to its partner. `begin` if there is none. */
+static const char *group_start(const char *begin, const char *end) {
+    char close = end[-1], open = close == ')' ? '(' : '<';
+    for (size_t depth = 0; end-- > begin;) {
+        depth += *end == close;
+        if (*end == open && --depth == 0)
+            return end;
+    }
+    return begin;
+}
+
+symbol_name name_of_symbol(const char *symbol) {
+    const char *text = str_starts(symbol, "_Z") ? demangle(symbol) : symbol;
+    if (text == symbol || !*text)
+        return (symbol_name){symbol, symbol, symbol, ""};
+    const char *end = text + strlen(text);
+    const char *parameters = end[-1] == ')' ? group_start(text, end) : end;
+    const char *arguments =
+        parameters > text && parameters[-1] == '>' ? group_start(text, parameters) : parameters;
+    /* A template's return type comes first, and ends at the last space outside brackets. */
+    const char *start = arguments;
+    while (start > text && start[-1] != ' ')
+        start = start[-1] == '>' || start[-1] == ')' ? group_start(text, start) : start - 1;
+    if (start == arguments)
+        return (symbol_name){text, text, text, ""};
+    return (symbol_name){start, str_slice(start, parameters), str_slice(start, arguments),
+                         parameters};
+}
+
+bool name_matches(const char *glob, const char *symbol, const symbol_name *name) {
+    const char *spellings[] = {symbol, name->base, name->source, name->signature};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (str_equal(glob, spellings[i]) || fnmatch(glob, spellings[i], 0) == 0)
+            return true;
+    return false;
+}
+
+char *name_identifier(const char *text) {
+    buffer out = {0};
+    bool gap = false;
+    for (const char *at = text; *at; at++) {
+        bool negative = *at == '-' && is_digit(at[1]) && at > text && !is_word_char(at[-1]);
+        bool kept = (is_word_char(*at) && !(*at == '_' && (gap || !out.size))) || negative;
+        bool foreign = (unsigned char)*at >= 0x80;
+        if ((kept || foreign || *at == '*') && (gap || *at == '*') && out.size)
+            buf_char(&out, '_');
+        if (*at == '*')
+            buf_text(&out, "ptr");
+        else if (foreign)
+            buf_format(&out, "%02x", (unsigned char)*at);
+        else if (kept)
+            buf_char(&out, (char)(negative ? 'm' : *at));
+        gap = !kept && !foreign;
+    }
+    if (out.size == 0)
+        return str_format("unnamed");
+    if (out.size <= LONGEST_IDENTIFIER)
+        return out.data;
+    return str_format("%.*s_%.*s", LONGEST_IDENTIFIER - HASH_DIGITS - 1, out.data, HASH_DIGITS,
+                      kiln_hash_hex(kiln_hash_bytes(text, strlen(text))).text);
+}

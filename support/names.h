@@ -1,0 +1,29 @@
+/* What a symbol is called in the source. */
+#ifndef SUPPORT_NAMES_H
+#define SUPPORT_NAMES_H
+
+#include "text.h"
+
+/* The same for every target and vendor, though the symbol itself may not be. */
+typedef struct {
+    const char *signature;  /* "ns::scale<float, 4>(float*, int)" */
+    const char *source;     /* "ns::scale<float, 4>" */
+    const char *base;       /* "ns::scale" */
+    const char *parameters; /* "(float*, int)", or "" for extern "C" and variables */
+} symbol_name;
+
+symbol_name name_of_symbol(const char *symbol);
+
+/* Drops the namespaces that differ by target or folder, and spells HIP's types as CUDA does. */
+char *name_portable(const char *demangled);
+
+/* Whether a glob matches the symbol or any of its source names. */
+bool name_matches(const char *glob, const char *symbol, const symbol_name *name);
+
+/* A readable C identifier, or its tail: "ns::scale<float*, -1>" gives "ns_scale_float_ptr_m1". */
+char *name_identifier(const char *text);
+
+/* For CUDA's vector types ("float4"): the element's C type, and the lane count. Else NULL. */
+const char *name_vector_element(const char *name, unsigned *out_lanes);
+
+#endif
