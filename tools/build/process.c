@@ -1,0 +1,99 @@
+#include "process.h"
+
+#include "file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void drain(int file, buffer *output) {
+    char chunk[4096];
+    buf_text(output, "");
+    for (ssize_t got; (got = read(file, chunk, sizeof chunk)) != 0 && (got > 0 || errno == EINTR);)
+        buf_add(output, chunk, got > 0 ? (size_t)got : 0);
+}
+
+bool process_run(strings argv, buffer *output) {
+    strings terminated = {0};
+    strings_add(&terminated, argv);
+    PUSH(terminated, NULL);
+    int ends[2] = {-1, -1}, status = 0;
+    if (!terminated.at[0] || (output && pipe2(ends, O_CLOEXEC) != 0))
+        return FAIL("cannot start a program: %s", strerror(errno));
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (output) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    }
+    pid_t child;
+    int error =
+        posix_spawnp(&child, terminated.at[0], &actions, NULL, (char **)terminated.at, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (output) {
+        close(ends[1]);
+        drain(ends[0], output);
+        close(ends[0]);
+    }
+    while (!error && waitpid(child, &status, 0) < 0)
+        error = errno == EINTR ? 0 : errno;
+    if (error)
+        return FAIL("cannot run %s: %s", terminated.at[0], strerror(error));
+    if (WIFSIGNALED(status))
+        return FAIL("%s was killed by signal %d", path_base(terminated.at[0]), WTERMSIG(status));
+    return WEXITSTATUS(status) == 0 ||
+           FAIL("%s failed with exit status %d", path_base(terminated.at[0]), WEXITSTATUS(status));
+}
+
+static bool is_program(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *process_find(const char *name) {
+    if (strchr(name, '/'))
+        return is_program(name) ? name : NULL;
+    const char *path = getenv("PATH");
+    strings folders = str_split(path ? path : "/usr/bin:/bin", ":");
+    EACH(i, folders) {
+        const char *candidate = str_format("%s/%s", folders.at[i], name);
+        if (is_program(candidate))
+            return candidate;
+    }
+    return NULL;
+}
+
+char *process_command_line(strings argv) {
+    strings words = {0};
+    EACH(i, argv) {
+        bool bare = *argv.at[i];
+        for (const char *c = argv.at[i]; *c; c++)
+            bare = bare && (is_word_char(*c) || strchr("-+=./,:@%", *c));
+        PUSH(words, bare ? argv.at[i] : str_format("'%s'", str_replace(argv.at[i], "'", "'\\''")));
+    }
+    return str_join(words, " ");
+}
+
+strings process_split(const char *line) {
+    strings words = {0};
+    while (*(line += strspn(line, " \t"))) {
+        buffer word = {0};
+        for (char quote = 0; *line && (quote || (*line != ' ' && *line != '\t')); line++) {
+            if (*line == quote || (!quote && (*line == '"' || *line == '\'')))
+                quote = (char)(quote ? 0 : *line);
+            else
+                buf_char(&word, *line);
+        }
+        PUSH(words, buf_str(&word));
+    }
+    return words;
+}
+
+const char *process_prefix(void) {
+    return path_folder(path_folder(path_real("/proc/self/exe")));
+}

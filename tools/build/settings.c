@@ -1,0 +1,134 @@
+#include "settings.h"
+
+#include "library.h"
+
+#include <stdlib.h>
+
+const char *vendor_name(kiln_vendor vendor) {
+    return vendor == KILN_VENDOR_CUDA ? "cuda" : vendor == KILN_VENDOR_HIP ? "hip" : "host";
+}
+
+static bool add_target(const char *text, build_targets *out) {
+    build_target next = {0};
+    TRY(kiln_target_parse(text, &next.target));
+    next.name = str_format("%s", kiln_target_name(&next.target).text);
+    next.folder = str_replace(next.name, ":", "_");
+    EACH(i, *out)
+        if (str_equal(out->at[i].name, next.name))
+            return true;
+    PUSH(*out, next);
+    return true;
+}
+
+static bool add_spelling(const char *word, build_targets *out) {
+    if (!is_digit(*word))
+        return add_target(word, out);
+    const char *mode = word + strcspn(word, "+-");
+    const char *number = str_replace(str_slice(word, mode), ".", "");
+    TRY(!*mode || span_in(str_span(mode), " +ptx -real -virtual "));
+    /* CMake's bare "90" means both; PyTorch's "9.0" means the cubin alone. */
+    bool ptx =
+        str_equal(mode, "+ptx") || str_equal(mode, "-virtual") || (!*mode && !strchr(word, '.'));
+    TRY(str_equal(mode, "-virtual") || add_target(str_format("sm_%s", number), out));
+    return !ptx || add_target(str_format("compute_%s", number), out);
+}
+
+bool settings_parse_targets(const char *text, build_targets *out) {
+    strings words = str_split(text, " \t\r\n,;\"");
+    EACH(i, words)
+        if (!add_spelling(str_lower(words.at[i]), out))
+            return FAIL("'%s' is no target; use sm_NN[a|f], compute_NN, gfxNNN or gfxN-generic "
+                        "(either with :sramecc+ or :xnack-), or host",
+                        words.at[i]);
+    return true;
+}
+
+/* The end of one KEY=value, or NULL if it could leak out of its #define. */
+static const char *pair_end(const char *at) {
+    int depth = 0;
+    for (char quote = 0; quote || depth || !strchr(" \t\r\n", *at); at++) {
+        if (!*at || *at == '\n' ||
+            (!quote &&
+             (*at == '\\' || *at == '#' || str_starts(at, "/*") || str_starts(at, "//"))) ||
+            str_starts(at, "??"))
+            return NULL;
+        if (quote && *at == '\\' && at[1])
+            at++;
+        else if (quote)
+            quote = (char)(*at == quote ? 0 : quote);
+        else if (*at == '"' || *at == '\'')
+            quote = *at;
+        else
+            depth += (*at == '(') - (*at == ')');
+    }
+    return at;
+}
+
+static int by_text(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+bool settings_parse_config(const char *text, strings *out) {
+    map keys = {0};
+    while (*(text += strspn(text, " \t\r\n"))) {
+        const char *equals = text, *end = pair_end(text);
+        while (is_word_char(*equals))
+            equals++;
+        const char *key = str_slice(text, equals);
+        if (!*key || is_digit(*key) || *equals != '=' || !end)
+            return FAIL("cannot read '%s'; write KEY=value with a C identifier as the key, and "
+                        "balanced quotes and brackets and no comment in the value",
+                        text);
+        if (str_starts(key, "KILN_") || map_tally(&keys, key) > 1)
+            return FAIL("the key %s is %s", key,
+                        str_starts(key, "KILN_")
+                            ? "reserved; choose one that does not start with KILN_"
+                            : "given twice; keep one");
+        PUSH(*out, str_slice(text, end));
+        text = end;
+    }
+    SORT(*out, by_text);
+    return true;
+}
+
+static bool choose_targets(settings *out) {
+    build_targets all = {0};
+    strings skip = str_split(record_value(out->lists, "skip"), " \t,");
+    EACH(i, skip)
+        if (!span_in(str_span(skip.at[i]), " cuda hip host "))
+            return FAIL("KILN_SKIP: '%s' is no vendor; use cuda, hip or host", skip.at[i]);
+    if (!settings_parse_targets(record_value(out->lists, "targets"), &all))
+        return FAIL_IN(str_format("%s.targets", out->library));
+    EACH(i, all) {
+        if (strings_have(skip, vendor_name(all.at[i].target.vendor)))
+            PUSH(out->skipped, all.at[i].name);
+        else
+            PUSH(out->targets, all.at[i]);
+    }
+    return out->targets.count || !all.count ||
+           FAIL("KILN_SKIP leaves library '%s' with no target; add one for another vendor, or host",
+                out->library);
+}
+
+bool settings_parse(strings words, settings *out) {
+    *out = (settings){0};
+    EACH(i, words) {
+        const char *word = words.at[i];
+        bool starts_list = *word == ':' && strlen(word) > 2 && str_ends(word, ":");
+        if (starts_list)
+            PUSH(out->lists, (strings){0});
+        if (out->lists.count == 0)
+            return FAIL("expected a list name such as :library:, not '%s'", word);
+        strings *list = &out->lists.at[out->lists.count - 1];
+        PUSH(*list, starts_list ? str_slice(word + 1, word + strlen(word) - 1) : word);
+    }
+    strings environment = record_values(out->lists, "env");
+    EACH(i, environment) {
+        const char *equals = strchr(environment.at[i], '=');
+        if (equals)
+            setenv(str_slice(environment.at[i], equals), equals + 1, 1);
+    }
+    out->library = record_value(out->lists, "library");
+    out->folder = record_value(out->lists, "folder");
+    return library_check_name(out->library) && choose_targets(out);
+}

@@ -1,0 +1,80 @@
+#include "toolchain.h"
+
+#include <stdio.h>
+
+const toolchain *toolchain_of(kiln_vendor vendor) {
+    return vendor == KILN_VENDOR_CUDA  ? &cuda_toolchain
+           : vendor == KILN_VENDOR_HIP ? &hip_toolchain
+                                       : &host_toolchain;
+}
+
+/* Config goes through a header, since nvcc and hipcc mangle commas and quotes in -D. */
+bool toolchain_add_flags(recipe_draft *draft, const char *vendor_flags, strings *argv) {
+    strings pairs = {0};
+    buffer text = {0};
+    if (!settings_parse_config(recipe_text(draft, "config"), &pairs))
+        return FAIL_IN(str_format("%s.config", draft->from->library));
+    EACH(i, pairs) {
+        const char *equals = strchr(pairs.at[i], '=');
+        buf_format(&text, "#define %s %s\n", str_slice(pairs.at[i], equals), equals + 1);
+    }
+    if (pairs.count) {
+        const char *path = str_format("%s/config.h", path_folder(draft->path));
+        TRY(file_update(path, buf_span(&text)));
+        recipe_file(draft, path);
+        strings_add(argv, STRINGS("-include", path));
+    }
+    recipe_environment(draft, "CPATH");
+    recipe_environment(draft, "CPLUS_INCLUDE_PATH");
+    strings_add(argv, recipe_setting(draft, "flags"));
+    strings_add(argv, recipe_setting(draft, vendor_flags));
+    return true;
+}
+
+strings toolchain_code_flags(recipe_draft *draft, const char *vendor_flags) {
+    strings all = recipe_setting(draft, "flags"), kept = {0};
+    strings_add(&all, recipe_setting(draft, vendor_flags));
+    EACH(i, all) {
+        const char *flag = all.at[i];
+        if (span_in(str_span(flag), " -I -D -U -include -isystem -iquote "))
+            i++;
+        else if (!(*flag == '-' && flag[1] && strchr("IDU", flag[1])) &&
+                 !str_starts(flag, "-isystem"))
+            PUSH(kept, flag);
+    }
+    return kept;
+}
+
+bool toolchain_wants_werror(recipe_draft *draft) {
+    const char *value = str_lower(recipe_text(draft, "werror"));
+    return *value && !span_in(str_span(value), " 0 no false off ");
+}
+
+const char *toolchain_skip_hint(const build_target *target) {
+    return str_format("To build without this vendor, say so: make KILN_SKIP=%s",
+                      vendor_name(target->target.vendor));
+}
+
+bool job_run(const job *step, const char *command, strings arguments, bool quiet) {
+    strings argv = {0};
+    buffer output = {0};
+    strings_add(&argv, step->launcher);
+    strings_add(&argv, record_values(step->recipe, command));
+    strings_add(&argv, arguments);
+    if (step->verbose) {
+        puts(process_command_line(argv));
+        fflush(stdout);
+    }
+    if (process_run(argv, quiet ? &output : NULL))
+        return true;
+    return FAIL("%s%s%s", fail_message(), output.size ? "\n" : "", buf_str(&output));
+}
+
+bool job_produce(const job *step, const char *command, strings arguments, const char *extension,
+                 bool quiet, span *out) {
+    const char *path = file_temporary(step->output, extension);
+    strings all = {0};
+    strings_add(&all, arguments);
+    strings_add(&all, STRINGS("-o", path));
+    return job_run(step, command, all, quiet) && file_read(path, out);
+}

@@ -1,0 +1,89 @@
+/* IR to image: export, fingerprint, stamp, assemble. */
+#include "step.h"
+
+#include "image/image.h"
+#include "ir/ir.h"
+#include "ir/lower.h"
+
+typedef struct {
+    span text;
+    kiln_hash hash;
+    ir_module module; /* unused for host */
+    strings matched;  /* the export patterns that matched here; `embed` checks the whole library */
+} rewritten;
+
+static bool rewrite(const job *step, const char *path, rewritten *out) {
+    strings globs = record_values(step->recipe, "exports"),
+            flags = record_values(step->recipe, "flags");
+    TRY(file_read(path, &out->text));
+    if (step->target.vendor == KILN_VENDOR_HOST) {
+        out->hash = kiln_hash_bytes(out->text.data, out->text.size);
+        EACH(i, flags)
+            if (str_starts(flags.at[i], "-g")) /* then line numbers are part of the image */
+                return true;
+        return lower_hash_tokens(step->source, out->text, &out->hash);
+    }
+    ir_policy policy = {.export_kernels = true};
+    EACH(i, globs)
+        PUSH(policy.rules, (ir_rule){.action = IR_EXPORT, .glob = globs.at[i]});
+    TRY(ir_parse(path, out->text, &out->module));
+    out->text = ir_rewrite(&out->module, &policy);
+    out->hash = kiln_hash_bytes(out->text.data, out->text.size);
+    EACH(i, policy.rules)
+        if (policy.rules.at[i].matched)
+            PUSH(out->matched, policy.rules.at[i].glob);
+    return ir_parse(path, out->text, &out->module);
+}
+
+static kiln_hash hash_with(kiln_hash seed, records recipe, strings keys) {
+    buffer text = {0};
+    buf_add(&text, &seed, sizeof seed);
+    EACH(i, keys)
+        record_write(&text, keys.at[i], record_values(recipe, keys.at[i]));
+    return kiln_hash_bytes(text.data, text.size);
+}
+
+static bool assemble(const job *step, const char *ir_path) {
+    const toolchain *tools = toolchain_of(step->target.vendor);
+    rewritten ir = {0};
+    TRY(rewrite(step, ir_path, &ir));
+    bool own_back_end = step_has_ir_source(step) && *record_value(step->recipe, "identity-ir");
+    kiln_hash fingerprint =
+        hash_with(ir.hash, step->recipe,
+                  STRINGS("target", own_back_end ? "identity-ir" : "identity", "flags", "abi"));
+    /* Another copy of the assembler may call itself the same, so it runs again. */
+    kiln_hash key = hash_with(fingerprint, step->recipe, STRINGS("program", "kiln"));
+    buffer notes = {0};
+    span bytes;
+    record_write(&notes, "matched", ir.matched);
+    if (step_is_done(step->output, key))
+        return file_read(step->output, &bytes) &&
+               step_finish(step->output, bytes, key, buf_span(&notes));
+
+    const char *stamped = str_format("%s.%s", step->output, tools->ir_extension);
+    image result;
+    TRY(file_write(stamped, step->target.vendor == KILN_VENDOR_HOST
+                                ? host_stamp(ir.text, fingerprint)
+                                : ir_stamp(&ir.module, fingerprint)));
+    TRY(tools->assemble(step, stamped, &bytes) && image_parse(step->source, bytes, &result));
+    TRY(packs_status("the assembler's output",
+                     kiln_view_mismatch(KILN_ERROR_MISMATCH, fingerprint, result.record.fingerprint,
+                                        "its stamp is wrong")));
+    return step_finish(step->output, bytes, key, buf_span(&notes));
+}
+
+static bool run(const arguments *given) {
+    job step;
+    TRY(step_open(given, option_value(given, "--recipe"), &step));
+    return assemble(&step, given->operands.at[0]) || step_blame(&step);
+}
+
+const command assemble_command = {"assemble",
+                                  STEP_USAGE " IR",
+                                  "Rewrite and stamp IR, and assemble it unless it is unchanged",
+                                  STEP_HELP,
+                                  STEP_OPTIONS,
+                                  1,
+                                  1,
+                                  run,
+                                  true};

@@ -1,0 +1,107 @@
+/* `plan` runs while Make reads kiln.mk, and says which recipes are stale. `configure` rewrites one.
+ * Keeping them apart is what lets `make -n` write nothing, and `make clean` need no toolchain. */
+#include "command.h"
+
+#include "build/toolchain.h"
+#include "library.h"
+
+#include <stdio.h>
+
+static const char *const target_steps[] = {"front", "assemble"};
+static const char *const library_steps[] = {"module", "embed"};
+
+static void report_if_stale(const settings *current, const char *name) {
+    const char *path = str_format("%s/%s.recipe", current->folder, name);
+    if (recipe_staleness(current, path))
+        printf("stale:%s\n", path);
+}
+
+/* A bad setting is left for `configure` to report, when the library is really wanted. */
+static bool plan(const arguments *given) {
+    settings current;
+    if (!settings_parse(given->operands, &current)) {
+        puts("invalid");
+        return true;
+    }
+    EACH(i, current.targets) {
+        const build_target *target = &current.targets.at[i];
+        printf("%s:%s\n", vendor_name(target->target.vendor), target->folder);
+        for (size_t s = 0; s < COUNT_OF(target_steps); s++)
+            report_if_stale(&current, str_format("%s/%s", target->folder, target_steps[s]));
+    }
+    for (size_t s = 0; s < COUNT_OF(library_steps); s++)
+        report_if_stale(&current, library_steps[s]);
+    EACH(i, current.skipped)
+        printf("skipped:%s\n", current.skipped.at[i]);
+    puts("planned");
+    return true;
+}
+
+static bool configure_module(recipe_draft *draft) {
+    const char *method = recipe_text(draft, "compress");
+    compression level;
+    /* Which images a module has is not among its prerequisites once a target is gone. */
+    recipe_setting(draft, "targets");
+    recipe_setting(draft, "skip");
+    recipe_put(draft, "compress", STRINGS(*method ? method : "default"));
+    return !*method || compression_parse(method, &level) ||
+           FAIL_IN(str_format("%s.compress", draft->from->library));
+}
+
+static bool configure_embed(recipe_draft *draft) {
+    strings config = {0};
+    if (!settings_parse_config(recipe_text(draft, "config"), &config))
+        return FAIL_IN(str_format("%s.config", draft->from->library));
+    recipe_put(draft, "library", STRINGS(draft->from->library));
+    recipe_put(draft, "config", config);
+    recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
+    recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
+    return true;
+}
+
+static bool configure_target(recipe_draft *draft, const build_target *target, const char *step) {
+    const toolchain *tools = toolchain_of(target->target.vendor);
+    recipe_put(draft, "target", STRINGS(target->name));
+    if (str_equal(step, "front.recipe"))
+        return tools->configure_front(draft, target);
+    recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
+    recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
+    return tools->configure_assemble(draft, target);
+}
+
+static bool fill(recipe_draft *draft) {
+    const char *step = path_base(draft->path), *folder = path_base(path_folder(draft->path));
+    if (str_equal(step, "module.recipe"))
+        return configure_module(draft);
+    if (str_equal(step, "embed.recipe"))
+        return configure_embed(draft);
+    EACH(i, draft->from->targets)
+        if (str_equal(draft->from->targets.at[i].folder, folder))
+            return configure_target(draft, &draft->from->targets.at[i], step) ||
+                   FAIL_IN(str_format("library '%s'", draft->from->library));
+    return FAIL("%s is the recipe of none of the library's targets", draft->path);
+}
+
+static bool configure(const arguments *given) {
+    settings current;
+    TRY(settings_parse(given->operands, &current));
+    recipe_draft draft = recipe_begin(&current, option_value(given, "--output"));
+    const char *why = option_value(given, "--why") ? recipe_staleness(&current, draft.path) : NULL;
+    if (why)
+        printf("  RECIPE    %s, because %s\n", draft.path, why);
+    return fill(&draft) && file_write(draft.path, buf_span(&draft.text));
+}
+
+// clang-format off
+const command plan_command = {
+    "plan", "-- SETTINGS...",
+    "List a library's targets, and its recipes that are out of date",
+    "SETTINGS are its Make variables, as `:name: value...`. Writes no file.\n",
+    " ", 1, SIZE_MAX, plan, true};
+
+const command configure_command = {
+    "configure", "-o RECIPE [--why] -- SETTINGS...",
+    "Find the tools for one kind of step, and write its recipe",
+    "  --why  print what changed since the recipe was last written\n",
+    " --output=! --why ", 1, SIZE_MAX, configure, true};
+// clang-format on

@@ -1,0 +1,73 @@
+/* Joins a library's modules into its pack, header and archive. Each is replaced only if it differs,
+ * so host code is recompiled only for a new interface, and relinked only for new images. */
+#include "step.h"
+
+#include "library.h"
+
+typedef struct {
+    library lib;
+    strings matched;
+    bool rewritten; /* some image went through the rewriter */
+} joining;
+
+static bool add_module(joining *state, const char *source, const char *path) {
+    packs found = {0};
+    span notes;
+    TRY(packs_read(path, &found) && file_read(str_format("%s.key", path), &notes));
+    size_t index = state->lib.modules.count;
+    library_add_pack(&state->lib, found.at[0], source);
+    if (state->lib.modules.count != index + 1)
+        return FAIL("%s: this build file is damaged; delete it and run make again", path);
+    module *added = state->lib.modules.at[index];
+    added->prebuilt = span_in(str_span(path_extension(source)), " cubin hsaco co fatbin ");
+    EACH(i, added->images)
+        state->rewritten =
+            state->rewritten || added->images.at[i]->target.vendor != KILN_VENDOR_HOST;
+    strings_add(&state->matched, record_values(record_parse(notes), "matched"));
+    return signatures_read(str_format("%s.types", path), &added->types);
+}
+
+static bool check_exports(const joining *state, strings globs) {
+    EACH(i, globs)
+        if (state->rewritten && !strings_have(state->matched, globs.at[i]))
+            return FAIL("%s.exports: the pattern '%s' matches no symbol that can be exported in "
+                        "any source; check its spelling, and that a kernel uses the symbol, since "
+                        "compilers drop unused ones",
+                        state->lib.name, globs.at[i]);
+    return true;
+}
+
+static bool run(const arguments *given) {
+    const char *folder = option_value(given, "--folder");
+    records recipe;
+    span list;
+    TRY(recipe_load(option_value(given, "--recipe"), &recipe) &&
+        file_read(given->operands.at[0], &list));
+    joining state = {.lib = {.name = record_value(recipe, "library"),
+                             .abi = record_value(recipe, "abi"),
+                             .config = record_values(recipe, "config")}};
+    library *lib = &state.lib;
+    strings words = str_split(list.data, " \t\r\n");
+    for (size_t i = 0; i + 1 < words.count; i += 2)
+        TRY(add_module(&state, words.at[i], words.at[i + 1]));
+    pieces pack;
+    TRY(check_exports(&state, record_values(recipe, "exports")));
+    TRY((library_name_modules(lib) && library_resolve(lib) && library_write_pack(lib, &pack)) ||
+        FAIL_IN(str_format("library '%s'", lib->name)));
+    TRY(file_update_pieces(str_format("%s/%s.kiln", folder, lib->name), pack));
+    TRY(file_update_pieces(str_format("%s/lib%s.a", folder, lib->name),
+                           library_write_archive(lib, pack)));
+    TRY(file_update(str_format("%s/%s.h", folder, lib->name), library_write_header(lib)));
+    return file_write(option_value(given, "--output"), (span){0});
+}
+
+const command embed_command = {
+    "embed",
+    "--recipe FILE --folder DIR -o STAMP LIST",
+    "Write a library's pack, header and archive",
+    "LIST holds pairs of words: a source, and what `kiln module` made of it.\n",
+    " --output=! --recipe=! --folder=! ",
+    1,
+    1,
+    run,
+    true};

@@ -1,0 +1,43 @@
+#include "command.h"
+
+#include "image/image.h"
+
+static const char *default_name(const char *output) {
+    const char *base = path_base(output), *stem = str_slice(base, base + strcspn(base, "."));
+    return library_check_name(stem) ? stem : str_format("pack_%.58s", name_identifier(stem));
+}
+
+static bool run(const arguments *given) {
+    const char *output = option_value(given, "--output"), *name = option_value(given, "--name");
+    const char *abi = option_value(given, "--abi"), *method = option_value(given, "--compress");
+    library lib = {.name = name ? name : default_name(output), .abi = abi ? abi : ""};
+    compression level = COMPRESS_DEFAULT;
+    if ((method && !compression_parse(method, &level)) || !library_check_name(lib.name))
+        return command_misused();
+    EACH(i, given->operands) {
+        module *next = NEW(module);
+        image *input;
+        TRY(image_read(given->operands.at[i], &input));
+        *next = (module){.source = input->origin, .prebuilt = true};
+        PUSH(next->images, input);
+        PUSH(lib.modules, next);
+    }
+    TRY(library_name_modules(&lib) && library_resolve(&lib));
+    EACH(i, lib.modules)
+        TRY(module_compress(lib.modules.at[i], level));
+    pieces pack;
+    return library_write_pack(&lib, &pack) && file_write_pieces(output, pack);
+}
+
+// clang-format off
+const command pack_command = {
+    "pack", "-o OUT.kiln INPUT...",
+    "Make a pack from finished images",
+    "An INPUT is a cubin, an AMD code object or PTX. Its target and kernels come from its\n"
+    "contents, and its module from its file name up to the first dot.\n"
+    "\n"
+    "  --name NAME        the library's name (default: OUT's, up to the first dot)\n"
+    "  --abi TAG          an ABI tag, which is part of the interface\n"
+    "  --compress METHOD  none, fast, default or smallest\n",
+    " --output=! --name= --abi= --compress= ", 1, SIZE_MAX, run, false};
+// clang-format on

@@ -1,0 +1,53 @@
+#include "command.h"
+
+#include "file.h"
+#include "ir/ir.h"
+
+#include <stdlib.h>
+
+static bool parse_fingerprint(const char *text, kiln_hash *out) {
+    if (strlen(text) != 2 * sizeof out->bytes || text[strspn(text, "0123456789abcdefABCDEF")])
+        return FAIL("--stamp takes 32 hexadecimal digits, not '%s'", text) || command_misused();
+    for (size_t i = 0; i < sizeof out->bytes; i++)
+        out->bytes[i] = (uint8_t)strtoul(str_slice(text + 2 * i, text + 2 * i + 2), NULL, 16);
+    return true;
+}
+
+static bool run(const arguments *given) {
+    const char *path = given->operands.at[0], *stamp = option_value(given, "--stamp");
+    ir_policy policy = {.export_kernels = option_value(given, "--export-kernels") != NULL};
+    EACH(i, given->options) {
+        strings option = given->options.at[i];
+        if (str_equal(option.at[0], "--export") || str_equal(option.at[0], "--hide"))
+            PUSH(policy.rules,
+                 (ir_rule){.action = str_equal(option.at[0], "--hide") ? IR_HIDE : IR_EXPORT,
+                           .glob = option.at[1]});
+    }
+    kiln_hash fingerprint = {{0}};
+    ir_module module;
+    span text;
+    TRY(!stamp || parse_fingerprint(stamp, &fingerprint));
+    TRY(file_read(path, &text) && ir_parse(path, text, &module));
+    text = ir_rewrite(&module, &policy);
+    TRY(ir_check_matched(&module, &policy));
+    if (stamp) {
+        TRY(ir_parse(path, text, &module));
+        text = ir_stamp(&module, fingerprint);
+    }
+    return file_write(option_value(given, "--output"), text);
+}
+
+// clang-format off
+const command rewrite_command = {
+    "rewrite", "IN -o OUT [--export GLOB]... [--hide GLOB]...",
+    "Change the visibility of symbols in PTX or LLVM IR, and nothing else",
+    "  --export GLOB     make kernels, functions and variables visible; an .extern or\n"
+    "                    external variable becomes a definition filled with zeros\n"
+    "  --hide GLOB       make them local to the module\n"
+    "  --export-kernels  make every kernel visible\n"
+    "  --stamp HEX       add a fingerprint, as the device variable __kiln_fingerprint\n"
+    "\n"
+    "A glob matches a symbol (_ZN2ns1kIfEEvPT_) or its source name (ns::k, ns::k<float>,\n"
+    "ns::k<float>(float*)). The last that matches decides. One that matches nothing is an error.\n",
+    " --output=! --export= --hide= --export-kernels --stamp= ", 1, 1, run, false};
+// clang-format on

@@ -1,0 +1,34 @@
+/* What the per-source build steps share. */
+#ifndef CMD_STEP_H
+#define CMD_STEP_H
+
+#include "build/toolchain.h"
+#include "command.h"
+
+#define STEP_OPTIONS " --output=! --recipe=! --source=! --launcher= --verbose "
+#define STEP_USAGE "--recipe FILE --source FILE -o OUT"
+#define STEP_HELP                                                                              \
+    "  --launcher WORDS  run the compiler behind this command\n  --verbose         print the " \
+    "compiler's command line\n"
+
+bool step_open(const arguments *given, const char *recipe, job *out);
+
+/* Puts the source and target in front of the failure. Returns false. */
+bool step_blame(const job *step);
+
+/* Whether the source is .ptx, .ll or .bc, which no front end compiles. */
+bool step_has_ir_source(const job *step);
+
+/* The signatures of the kernels in the IR that the front step wrote. */
+bool step_declare(const job *step, const char *ir_path, signatures *out);
+
+/* Make only knows that a step's inputs are newer. This says whether `key`, a hash of their
+ * contents, is what `<output>.key` recorded for the output that is there, so that the work can be
+ * skipped. */
+bool step_is_done(const char *output, kiln_hash key);
+
+/* Writes the key first, with `notes` as further records. It names the output's own hash, so an
+ * interrupt between the two files only costs a rebuild. */
+bool step_finish(const char *output, span contents, kiln_hash key, span notes);
+
+#endif

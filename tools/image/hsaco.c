@@ -1,0 +1,67 @@
+/* AMD code objects, versions 4 to 6, as LLVM's AMDGPU usage guide describes them. */
+#include "image.h"
+#include "msgpack.h"
+
+enum { METADATA_NOTE = 32, ABI_TO_VERSION = 2, ROCM_FOR_V6 = 6030, ROCM_FOR_GENERIC = 6040 };
+
+static bool read_metadata(const elf_file *file, msgpack_value *root, msgpack_value *kernels) {
+    cursor in = cursor_at(elf_note(file, "AMDGPU", METADATA_NOTE), 0);
+    *root = msgpack_next(&in);
+    *kernels = msgpack_get(*root, "amdhsa.kernels");
+    return kernels->kind == MSGPACK_ARRAY || FAIL("its AMDGPU metadata note is missing or damaged");
+}
+
+static bool read_kernel(msgpack_value entry, image *out) {
+    msgpack_value args = msgpack_get(entry, ".args");
+    image_symbol kernel = {.symbol = span_str(msgpack_get(entry, ".name").text)};
+    if (!*kernel.symbol)
+        return FAIL("a kernel in its metadata has no name");
+    for (uint64_t i = 0; args.kind == MSGPACK_ARRAY && i < args.number; i++) {
+        msgpack_value arg = msgpack_next(&args.contents);
+        /* The runtime supplies the hidden ones. */
+        if (!span_starts(msgpack_get(arg, ".value_kind").text, "hidden_"))
+            PUSH(kernel.params, (kiln_param_record){(uint32_t)msgpack_get(arg, ".offset").number,
+                                                    (uint32_t)msgpack_get(arg, ".size").number});
+    }
+    PUSH(out->kernels, kernel);
+    return true;
+}
+
+bool hsaco_read(const elf_file *file, image *out) {
+    unsigned version = file->header.e_ident[EI_ABIVERSION] + (unsigned)ABI_TO_VERSION;
+    if (version < 4 || version > 6)
+        return FAIL("it is a version %u code object, and kiln reads 4 to 6; rebuild it with "
+                    "-mcode-object-version=5",
+                    version);
+    msgpack_value root, kernels;
+    TRY(read_metadata(file, &root, &kernels));
+    const char *triple = span_str(msgpack_get(root, "amdhsa.target").text),
+               *id = strstr(triple, "-gfx");
+    if (!id || !kiln_target_parse(id + 1, &out->target))
+        return FAIL("its metadata names the unknown target '%s'", triple);
+    out->record.format = (uint16_t)version;
+    out->record.min_driver = strstr(id, "-generic") ? ROCM_FOR_GENERIC
+                             : version == 6         ? ROCM_FOR_V6
+                                                    : 0;
+    for (uint64_t i = 0; i < kernels.number; i++)
+        TRY(read_kernel(msgpack_next(&kernels.contents), out));
+    /* HIP looks variables up among the dynamic symbols only. */
+    EACH(i, file->symbols)
+        if (elf_symbol_is(&file->symbols.at[i], STT_OBJECT) &&
+            ELF64_ST_BIND(file->symbols.at[i].entry.st_info) != STB_LOCAL)
+            image_add_global(out, file->symbols.at[i].name);
+    return true;
+}
+
+bool hsaco_find_spills(const elf_file *file, const char **out) {
+    msgpack_value root, kernels;
+    TRY(read_metadata(file, &root, &kernels));
+    *out = NULL;
+    for (uint64_t i = 0; !*out && i < kernels.number; i++) {
+        msgpack_value kernel = msgpack_next(&kernels.contents);
+        /* Scalar registers spill into vector registers, not memory. */
+        if (msgpack_get(kernel, ".vgpr_spill_count").number)
+            *out = span_str(msgpack_get(kernel, ".name").text);
+    }
+    return true;
+}

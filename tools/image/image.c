@@ -1,0 +1,161 @@
+#include "image.h"
+
+#include "ir/ir.h"
+#include "kiln_host_abi.h"
+
+#include <stdlib.h>
+
+enum { MACHINE_CUDA = 190, MACHINE_AMDGPU = 224 };
+
+const char *image_extension(const kiln_target *target) {
+    if (target->vendor == KILN_VENDOR_CUDA)
+        return target->ptx ? "ptx" : "cubin";
+    return target->vendor == KILN_VENDOR_HIP ? "hsaco" : "so";
+}
+
+void image_add_global(image *to, const char *symbol) {
+    static const char *const internal[] = {"$",     "__kiln_",   "__hip_cuid", "__cudart_",
+                                           "__nv_", "__unnamed", "__oclc",     "__const.",
+                                           "_ZZ",   "_ZT"};
+    for (size_t i = 0; i < COUNT_OF(internal); i++)
+        if (str_starts(symbol, internal[i]))
+            return;
+    /* libcu++ and HIP's headers leave empty placeholder objects in every module. */
+    if (*symbol && !strchr(symbol, '.') && !strstr(symbol, "__HIP_Coordinates") &&
+        !(str_starts(symbol, "_Z") &&
+          span_in((span){name_of_symbol(symbol).base, strcspn(name_of_symbol(symbol).base, ":")},
+                  " cuda thrust cub ")))
+        PUSH(to->globals, (image_symbol){.symbol = symbol});
+}
+
+void image_add_param(image_symbol *kernel, uint32_t size, uint32_t align) {
+    const kiln_param_record *last =
+        kernel->params.count ? &kernel->params.at[kernel->params.count - 1] : NULL;
+    uint64_t offset = round_up(last ? (uint64_t)last->offset + last->size : 0, align ? align : 1);
+    PUSH(kernel->params, (kiln_param_record){(uint32_t)offset, size});
+}
+
+/* The least CUDA version whose driver compiles a PTX ISA version. */
+static uint32_t ptx_driver(unsigned isa) {
+    unsigned major = isa / 10 + 4, minor = isa % 10;
+    return major * 1000 + (major == 12 && minor >= 6 ? minor + 1 : minor) * 10;
+}
+
+static void note_stamp(image *out, span stamp) {
+    if (stamp.size == sizeof out->record.fingerprint) {
+        memcpy(&out->record.fingerprint, stamp.data, stamp.size);
+        out->record.flags |= KILN_IMAGE_STAMPED;
+    }
+}
+
+static span ptx_initializer(span statement) {
+    buffer bytes = {0};
+    const char *at = memchr(statement.data, '{', statement.size);
+    for (char *end; at && (*at == '{' || *at == ','); at = end)
+        buf_char(&bytes, (char)strtoul(at + 1, &end, 0));
+    return buf_span(&bytes);
+}
+
+static bool ptx_read(const ir_module *ptx, image *out) {
+    if (!ptx->target || !ptx->version || !kiln_target_parse(ptx->target, &out->target))
+        return FAIL("%s: it lacks a valid .version or .target directive", out->origin);
+    out->target.ptx = true;
+    out->record.format = (uint16_t)ptx->version;
+    out->record.min_driver = ptx_driver(ptx->version);
+    EACH(i, ptx->symbols) {
+        const ir_symbol *symbol = &ptx->symbols.at[i];
+        if (symbol->defined && symbol->kind == IR_KERNEL) {
+            image_symbol kernel = {.symbol = symbol->name};
+            EACH(p, symbol->params)
+                image_add_param(&kernel, symbol->params.at[p].size, symbol->params.at[p].align);
+            PUSH(out->kernels, kernel);
+        } else if (symbol->defined && symbol->kind == IR_VARIABLE && !symbol->shared_memory) {
+            image_add_global(out, symbol->name);
+            if (str_equal(symbol->name, KILN_STAMP_SYMBOL))
+                note_stamp(out, ptx_initializer(symbol->statement));
+        }
+    }
+    return true;
+}
+
+bool host_image_read(const elf_file *file, image *out) {
+    out->target.vendor = KILN_VENDOR_HOST;
+    EACH(i, file->symbols) {
+        const elf_symbol *symbol = &file->symbols.at[i];
+        if (str_starts(symbol->name, KILN_HOST_GLOBAL_PREFIX))
+            image_add_global(out, symbol->name + strlen(KILN_HOST_GLOBAL_PREFIX));
+        if (!str_starts(symbol->name, KILN_HOST_PARAMS_PREFIX))
+            continue;
+        image_symbol kernel = {.symbol = symbol->name + strlen(KILN_HOST_PARAMS_PREFIX)};
+        cursor in = cursor_at(elf_symbol_bytes(file, symbol), 0);
+        for (uint64_t count = cursor_little(&in, 4); count && !in.overrun; count--) {
+            uint32_t size = (uint32_t)cursor_little(&in, 4);
+            image_add_param(&kernel, size, (uint32_t)cursor_little(&in, 4));
+        }
+        if (in.overrun)
+            return FAIL("the parameter table of '%s' is damaged", kernel.symbol);
+        PUSH(out->kernels, kernel);
+    }
+    return true;
+}
+
+static bool elf_read(image *out) {
+    elf_file file;
+    TRY(elf_parse(out->bytes, &file));
+    EACH(i, file.symbols)
+        if (str_equal(file.symbols.at[i].name, KILN_STAMP_SYMBOL))
+            note_stamp(out, elf_symbol_bytes(&file, &file.symbols.at[i]));
+    bool gpu = file.header.e_machine == MACHINE_CUDA || file.header.e_machine == MACHINE_AMDGPU;
+    if (gpu && file.header.e_type == ET_REL)
+        return FAIL("it is relocatable device code, which no driver loads; link it first (nvlink, "
+                    "ld.lld -shared), or build it without -rdc");
+    if (gpu)
+        return file.header.e_machine == MACHINE_CUDA ? cubin_read(&file, out)
+                                                     : hsaco_read(&file, out);
+    if (out->record.flags & KILN_IMAGE_STAMPED)
+        return host_image_read(&file, out);
+    return FAIL("it is an ELF file for a CPU, not a cubin or an AMD code object");
+}
+
+static int by_symbol(const void *left, const void *right) {
+    return strcmp(((const image_symbol *)left)->symbol, ((const image_symbol *)right)->symbol);
+}
+
+static bool read_contents(image *out) {
+    span bytes = out->bytes;
+    if (span_starts(bytes, ELFMAG))
+        return elf_read(out) || FAIL_IN(out->origin);
+    if (span_starts(bytes, "version https://git-lfs"))
+        return FAIL("%s: this is a git-lfs pointer, not the binary; run `git lfs pull`",
+                    out->origin);
+    if (span_starts(bytes, "\x50\xed\x55\xba") || span_starts(bytes, "CCOB") ||
+        span_starts(bytes, "__CLANG_OFFLOAD_BUNDLE__"))
+        return FAIL("%s: this is a fatbin or an offload bundle; take its images out with "
+                    "`cuobjdump -xelf all` or `clang-offload-bundler --unbundle`",
+                    out->origin);
+    lexer start = lex_open(LANGUAGE_PTX, out->origin, bytes);
+    if (*start.current.text.data != '.')
+        return FAIL("%s: not a cubin, an AMD code object or PTX; sources and LLVM IR go in "
+                    "<name>.sources, where the Make rules build them",
+                    out->origin);
+    ir_module ptx;
+    return ir_parse(out->origin, bytes, &ptx) && ptx_read(&ptx, out);
+}
+
+bool image_parse(const char *origin, span bytes, image *out) {
+    if (bytes.size > KILN_MAX_IMAGE_BYTES)
+        return FAIL("%s: one image holds at most 2 GiB; split the module", origin);
+    *out = (image){.origin = origin, .bytes = bytes};
+    out->record.size = (uint32_t)bytes.size;
+    out->record.fingerprint = out->record.content_hash = kiln_hash_bytes(bytes.data, bytes.size);
+    TRY(read_contents(out));
+    SORT(out->kernels, by_symbol);
+    SORT(out->globals, by_symbol);
+    return true;
+}
+
+bool image_read(const char *path, image **out) {
+    span bytes;
+    *out = NEW(image);
+    return file_read(path, &bytes) && image_parse(path, bytes, *out);
+}

@@ -1,0 +1,13 @@
+/* Turns preprocessed CUDA into C++ for the `host` target. */
+#ifndef IR_LOWER_H
+#define IR_LOWER_H
+
+#include "hash.h"
+#include "lexer.h"
+
+bool lower_cuda(const char *path, span text, span *out);
+
+/* A hash of the tokens alone, which a comment or the project's folder does not change. */
+bool lower_hash_tokens(const char *path, span text, kiln_hash *out);
+
+#endif

@@ -1,0 +1,45 @@
+/* nvcc writes three things into PTX that are no property of the source: anonymous namespaces named
+ * after a hash of the source's path, _INTERNAL_ namespaces that end in the compiler's process id,
+ * and absolute paths in line information. Left in, they would change the fingerprint on every run.
+ * The names only keep separately compiled files apart, and a kiln module is a whole program. */
+#include "file.h"
+#include "ir.h"
+
+#include <stdlib.h>
+
+static void rename_namespaces(span text, const char *marker, const char *stable, edits *out) {
+    const char *done = text.data;
+    for (const char *at = text.data; (at = strstr(at, marker)); at++) {
+        /* The length prefix follows 'N', or the digits that end the previous identifier. */
+        const char *digits = at;
+        while (digits > done && is_digit(digits[-1]) && at - digits < 3)
+            digits--;
+        size_t word = 0;
+        while (is_word_char(at[word]) && word < 1000)
+            word++;
+        for (; digits < at; digits++) {
+            size_t length = strtoul(digits, NULL, 10);
+            if (*digits != '0' && length >= strlen(marker) + 8 && length < word) {
+                edit_add(out, (span){digits, (size_t)(at - digits) + length}, stable);
+                done = at + length;
+                break;
+            }
+        }
+    }
+}
+
+bool ptx_stabilize(const char *path, span text, span *out) {
+    ir_module module;
+    TRY(ir_parse(path, text, &module));
+    edits changes = {0};
+    rename_namespaces(text, "_GLOBAL__N__", "12_GLOBAL__N_1", &changes);
+    rename_namespaces(text, "_INTERNAL_", "9_INTERNAL", &changes);
+    const char *here = str_format("\"%s/", path_real("."));
+    EACH(i, module.files) {
+        span quoted = module.files.at[i].quoted;
+        if (span_starts(quoted, here))
+            edit_add(&changes, (span){quoted.data + 1, strlen(here) - 1}, "");
+    }
+    *out = edit_apply(changes, text);
+    return true;
+}

@@ -1,0 +1,101 @@
+#include "declared.h"
+
+#include "names.h"
+
+#include <inttypes.h>
+
+static const char *address_key(uint64_t address) {
+    return str_format("%" PRIx64 " ", address);
+}
+
+void type_reader_index(type_reader *reader) {
+    EACH(i, reader->debug.entries) {
+        const die *entry = reader->debug.entries.at[i];
+        if (entry->tag != TAG_FUNCTION || entry->declaration)
+            continue;
+        map_put(&reader->functions, entry->linkage_name, entry);
+        map_put(&reader->functions, address_key(entry->address), entry);
+    }
+}
+
+const die *type_reader_function(const type_reader *reader, const elf_file *file,
+                                const elf_symbol *symbol) {
+    /* g++ gives a static function no linkage name, so objects go by address. */
+    return map_get(&reader->functions,
+                   file ? address_key(dwarf_address(file, symbol)) : symbol->name);
+}
+
+static void add_params(type_reader *reader, const die *parent, signature *out) {
+    for (const die *child = parent->child; child; child = child->sibling) {
+        if (child->tag == TAG_PARAMETER_PACK)
+            add_params(reader, child, out);
+        if (child->tag == TAG_PARAMETER)
+            PUSH(out->params,
+                 (field){child->name, type_unqualified(type_of_die(reader, child->type)), 0});
+    }
+}
+
+signature *signature_of_function(type_reader *reader, const die *function, const char *symbol) {
+    /* A function that was also inlined describes its parameters in its abstract origin. */
+    const die *origin = dwarf_at(&reader->debug, function->origin);
+    signature *out = NEW(signature);
+    out->key = name_of_symbol(symbol).signature;
+    add_params(reader, origin && !origin->declaration ? origin : function, out);
+    EACH(i, out->params)
+        if (out->params.at[i].type->size == 0)
+            out->params.at[i].type = type_new(TYPE_UNTYPED, "", 0, NULL);
+    return out;
+}
+
+static type *type_of_ir(ir_param param) {
+    if (param.class == IR_POINTER)
+        return type_new(TYPE_POINTER, "", 8,
+                        type_new(TYPE_CONST, "", 0, type_new(TYPE_VOID, "", 0, NULL)));
+    if (param.class == IR_FLOAT && (param.size == 4 || param.size == 8))
+        return type_new(TYPE_SCALAR, param.size == 4 ? "float" : "double", param.size, NULL);
+    if ((param.class == IR_SIGNED || param.class == IR_UNSIGNED) && param.size <= 8)
+        return type_new(
+            TYPE_SCALAR,
+            str_format("%sint%u_t", param.class == IR_SIGNED ? "" : "u", param.size * 8),
+            param.size, NULL);
+    return type_new(TYPE_UNTYPED, "", 0, NULL);
+}
+
+static signature *signature_of_kernel(const ir_symbol *kernel, type_reader *reader,
+                                      const die *function) {
+    signature *out =
+        function ? signature_of_function(reader, function, kernel->name) : NEW(signature);
+    if (out->params.count != kernel->params.count || !function) {
+        *out = (signature){.key = name_of_symbol(kernel->name).signature};
+        /* Compiled source has real types, so the IR's bare widths would be a guess at them. */
+        EACH(i, kernel->params)
+            PUSH(out->params,
+                 (field){"", type_of_ir(reader ? (ir_param){0} : kernel->params.at[i]), 0});
+    }
+    EACH(i, kernel->params) {
+        type *of = out->params.at[i].type;
+        if (type_is_named(of) && kernel->params.at[i].align &&
+            of->size % kernel->params.at[i].align == 0) {
+            of->align = kernel->params.at[i].align;
+            of->exact = true;
+        }
+    }
+    return out;
+}
+
+void signatures_of_ir(const ir_module *ir, type_reader *reader, const elf_file *file,
+                      signatures *out) {
+    map symbols = {0};
+    for (size_t i = 0; file && i < file->symbols.count; i++)
+        map_put(&symbols, file->symbols.at[i].name, &file->symbols.at[i]);
+    EACH(i, ir->symbols) {
+        const ir_symbol *kernel = &ir->symbols.at[i];
+        if (kernel->kind != IR_KERNEL || !kernel->defined)
+            continue;
+        elf_symbol named = {.name = kernel->name};
+        const elf_symbol *symbol = file ? map_get(&symbols, kernel->name) : &named;
+        PUSH(*out, signature_of_kernel(kernel, reader,
+                                       reader && symbol ? type_reader_function(reader, file, symbol)
+                                                        : NULL));
+    }
+}
