@@ -1,0 +1,106 @@
+# Builds kiln itself. $(BUILD) is laid out like an installation, so it can be used in place.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+WARNINGS ?= -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wvla -Werror
+
+version := $(shell sed -n 's/^.define KILN_VERSION "\(.*\)"/\1/p' runtime/kiln.h)
+soname := libkiln.so.0
+includes := -D_GNU_SOURCE -Iruntime -Imk/include/host
+tool_includes := $(includes) -Isupport -Iembed -Itools
+compile = $(CC) -std=c11 $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+library_flags := $(includes) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+system_libs := -ldl -lpthread
+quiet = $(if $(filter 1,$V),,@echo '  $1 $(@:$(BUILD)/%=%)' &&) mkdir -p $(@D) &&
+
+runtime_sources := $(sort $(wildcard runtime/*.c))
+executor_sources := $(sort $(wildcard runtime/host/*.c))
+tool_sources := $(sort $(wildcard support/*.c embed/*.c tools/*.c tools/*/*.c))
+runtime_objects := $(runtime_sources:%.c=$(BUILD)/obj/%.o)
+shared_objects := $(runtime_sources:%.c=$(BUILD)/obj/shared/%.o)
+executor_objects := $(executor_sources:%.c=$(BUILD)/obj/%.o)
+tool_objects := $(tool_sources:%.c=$(BUILD)/obj/%.o)
+
+rule_files := $(wildcard mk/*.mk mk/include/*.h mk/include/*/*.* mk/include/*/*/*.h)
+programs := bin/kiln lib/$(soname)
+data := include/kiln.h lib/libkiln.a lib/libkiln-host.a lib/pkgconfig/kiln.pc \
+    $(rule_files:mk/%=share/kiln/%)
+
+.PHONY: all setup kernels demo install clean
+.DELETE_ON_ERROR:
+all: $(addprefix $(BUILD)/,$(programs) $(data) lib/libkiln.so)
+
+# All but the launch path runs once a process, so the loader is built for size.
+$(filter-out %/launch.o %/library.o %/xxhash.o,$(runtime_objects) $(shared_objects)): size_flags := -Os
+
+$(runtime_objects): $(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/obj/headers-found
+	$(call quiet,CC) $(compile) $(library_flags) $(size_flags)
+$(shared_objects): $(BUILD)/obj/shared/%.o: %.c Makefile | $(BUILD)/obj/headers-found
+	$(call quiet,CC) $(compile) $(library_flags) $(size_flags) '-DKILN_API=__attribute__((visibility("default")))'
+$(tool_objects): $(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/obj/headers-found
+	$(call quiet,CC) $(compile) $(tool_includes)
+
+# The executor goes into users' images: no debug paths, no sanitizer, and no shadow stack, which
+# its fibers would break.
+$(executor_objects): $(BUILD)/obj/%.o: %.c Makefile
+	$(call quiet,CC) $(compile) $(library_flags) -g0 -fno-sanitize=all -fno-lto -fcf-protection=none
+
+$(BUILD)/obj/headers-found:
+	@$(CC) $(CPPFLAGS) -E -include zstd.h -include xxhash.h -x c /dev/null >/dev/null || { \
+	    echo 'kiln needs the headers of zstd and xxHash: run `make setup`, or install libzstd-dev and libxxhash-dev' >&2; \
+	    exit 1; }
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/lib/libkiln.a: $(runtime_objects)
+$(BUILD)/lib/libkiln-host.a: $(executor_objects)
+$(BUILD)/lib/libkiln.a $(BUILD)/lib/libkiln-host.a:
+	$(call quiet,AR) rm -f $@ && $(AR) rcsD $@ $^
+
+$(BUILD)/lib/$(soname): $(shared_objects)
+	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(soname) $^ -lzstd $(system_libs) -o $@
+$(BUILD)/lib/libkiln.so: | $(BUILD)/lib/$(soname)
+	$(call quiet,LN) ln -sf $(soname) $@
+
+# The demangler comes from the C++ runtime. Its static part starts faster, where it is installed.
+demangler = $(or $(wildcard $(shell $(CC) -print-file-name=libsupc++.a)),-l:libstdc++.so.6)
+$(BUILD)/bin/kiln: $(tool_objects) $(BUILD)/lib/libkiln.a
+	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(demangler) -lzstd $(system_libs) -o $@
+
+$(BUILD)/include/kiln.h: runtime/kiln.h
+	$(call quiet,CP) cp $< $@
+$(BUILD)/share/kiln/%: mk/%
+	@mkdir -p $(@D) && cp $< $@
+
+# Programs should start anywhere, so they get a static zstd if there is one that suits a shared
+# library too.
+static_zstd := -l:libzstd.a -Wl,--exclude-libs,libzstd.a
+$(BUILD)/lib/pkgconfig/kiln.pc: kiln.pc.in $(BUILD)/lib/libkiln.a
+	$(call quiet,PC) zstd=-lzstd && \
+	if $(CC) $(LDFLAGS) -shared -Wl,-u,ZSTD_decompress_usingDict $(static_zstd) -o $@.so 2>/dev/null; \
+	then zstd='$(static_zstd)'; fi && rm -f $@.so && \
+	sed -e 's/@VERSION@/$(version)/' -e "s/@LIBS@/$$zstd $(system_libs)/" $< >$@
+
+root = '$(subst ','\'',$(DESTDIR)$(PREFIX))'
+install: all
+	for file in $(programs); do install -D -m 755 $(BUILD)/$$file $(root)/$$file || exit; done
+	for file in $(data); do install -D -m 644 $(BUILD)/$$file $(root)/$$file || exit; done
+	ln -sf $(soname) $(root)/lib/libkiln.so
+
+setup:
+	@scripts/setup.sh demo
+
+# Each stage is a make of its own, since it needs what the one before installed or built.
+in_kernels = $(MAKE) --no-print-directory -f kernels/Makefile KILN_PREFIX=$(BUILD) KILN_BUILD=$(BUILD)
+kernels: all
+	+@$(in_kernels) kernels
+
+demo: setup
+	+@$(MAKE) --no-print-directory all
+	+@targets=$$(scripts/buildable-targets.sh $(BUILD)) && $(in_kernels) demo.targets="$$targets" run
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(patsubst %.o,%.d,$(runtime_objects) $(shared_objects) $(executor_objects) $(tool_objects))

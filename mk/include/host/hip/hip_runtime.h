@@ -1,0 +1,1 @@
+/* For host, kiln has already included what it offers of this header. */

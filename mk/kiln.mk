@@ -1,0 +1,160 @@
+# kiln's rules, for GNU Make 4.3 and later. docs/make.md lists the variables.
+#
+# This file holds the graph; the `kiln` command holds the logic. For each source:
+#
+#   source --front--> <target>/x.ptx --assemble--> <target>/x.image --module--> modules/x.kiln
+#                           \--types--> <target>/x.types ------------/              |
+#                                          <name>.kiln, <name>.h, lib<name>.a <--embed
+#
+# Each step also depends on a recipe file, which records the tools and variables behind it. All of
+# kiln's own variables start with "kiln.".
+
+ifndef kiln.here
+ifneq ($(filter 3.% 4.0% 4.1 4.1.% 4.2 4.2.%,$(MAKE_VERSION)),)
+$(error kiln needs GNU Make 4.3 or later, and this is $(MAKE_VERSION))
+endif
+
+kiln.default_goal := $(.DEFAULT_GOAL)
+kiln.empty :=
+kiln.space := $(kiln.empty) $(kiln.empty)
+kiln.equals := =
+kiln.unusable := : ; = % \ * ? [ ( ) | ' " , $$ \#
+
+kiln.quote = '$(subst ','\'',$1)'
+kiln.escape = $(subst $(kiln.space),\ ,$1)
+kiln.same = $(and $(findstring <$1>,<$2>),$(findstring <$2>,<$1>))
+kiln.lower = $(subst A,a,$(subst B,b,$(subst C,c,$(subst F,f,$(subst H,h,$(subst I,i,$(subst \
+    L,l,$(subst N,n,$(subst O,o,$(subst P,p,$(subst S,s,$(subst T,t,$(subst U,u,$(subst X,x,$1))))))))))))))
+
+# MAKEFILE_LIST does not escape spaces, so words leave it from the front until the rest is a file.
+kiln.last_words = $(if $(word 33,$1),$(wordlist $(words $(wordlist 32,$(words $1),$1)),$(words $1),$1),$(strip $1))
+kiln.locate = $(if $(or $(wildcard $(call kiln.escape,$1)),$(if $(word 2,$1),,last)),$1,$(call \
+    kiln.locate,$(wordlist 2,$(words $1),$1)))
+kiln.here := $(patsubst %kiln.mk,%,$(call kiln.locate,$(call kiln.last_words,$(MAKEFILE_LIST))))
+
+KILN_BUILD ?= build
+kiln.command := $(call kiln.quote,$(or $(KILN),$(kiln.here)../../bin/kiln))
+kiln.vendors := cuda hip host
+include $(foreach vendor,$(kiln.vendors),$(call kiln.escape,$(kiln.here))$(vendor).mk)
+
+kiln.prebuilt := .cubin .hsaco .co .fatbin
+kiln.known := $(kiln.prebuilt) $(sort $(foreach v,$(kiln.vendors),$(kiln.$v.sources) $(kiln.$v.ir_sources)))
+kiln.pretending := $(strip $(foreach flag,n q t,$(findstring $(flag),$(firstword -$(MAKEFLAGS)))))
+kiln.silent := $(findstring s,$(firstword -$(MAKEFLAGS)))
+
+# A step prints one line. V=1 prints the commands instead, and V=2 adds why the step runs.
+# $1: the step's name; $2: what it works on
+kiln.why = $(if $(filter 2,$V),$(if $(wildcard $@),because $(firstword $?) changed,because it is new))
+kiln.say = $(if $(or $(filter 1,$V),$(kiln.silent)),,$(info $(kiln.space) $1 $(strip $2 $(kiln.why))))
+kiln.run = $(if $(filter 1,$V),,@)$(kiln.command)
+kiln.step = $(kiln.run) $1 $(if $(filter 1,$V),--verbose) \
+    $(if $(KILN_LAUNCHER),--launcher $(call kiln.quote,$(KILN_LAUNCHER))) -o $@
+
+# $1: the library. Flags and tools go through the shell, as CFLAGS do; the rest is taken as it is.
+# Make 4.3 gives $(shell) neither exported nor command-line variables, so they are handed over too.
+kiln.text = :$2: $(call kiln.quote,$(strip $($1.$2)))
+kiln.tool = :$1: $(if $(filter default,$(origin $1)),,$($1))
+kiln.environment = PATH HOME XDG_CACHE_HOME KILN_TOOLS CPATH CPLUS_INCLUDE_PATH \
+    $(foreach v,$(kiln.vendors),$(kiln.$v.environment))
+kiln.settings = :library: $(call kiln.quote,$1) :folder: $(KILN_BUILD)/kiln/$1 \
+    :skip: $(call kiln.quote,$(KILN_SKIP)) :config: $(call kiln.quote,$($1.config)) \
+    $(foreach name,targets abi exports compress werror,$(call kiln.text,$1,$(name))) \
+    :flags: $($1.flags) $(foreach v,$(kiln.vendors),$(call kiln.$v.settings,$1)) \
+    :env: $(foreach name,$(kiln.environment),$(if $(value $(name)),$(name)=$(call kiln.quote,$(if \
+        $(findstring environment,$(origin $(name))),$(value $(name)),$($(name))))))
+
+# A source's path, made safe to put below the build folder.
+kiln.key = $(subst ../,_up/,$(patsubst /%,_root/%,$1))
+
+# The templates below read: kiln.lib, kiln.dir, kiln.source, kiln.file (its key), kiln.vendor,
+# kiln.targets (that vendor's) and kiln.recipe (the front step's).
+
+define kiln.vendor_rules
+kiln.ir := $(kiln.targets:%=$(kiln.dir)/%/$(kiln.file).$(kiln.$(kiln.vendor).ir))
+kiln.images := $(kiln.targets:%=$(kiln.dir)/%/$(kiln.file).image)
+kiln.types := $(kiln.dir)/$(firstword $(kiln.targets))/$(kiln.file).types
+kiln.inputs += $$(kiln.images) $$(kiln.types)
+kiln.depfiles += $$(kiln.ir:=.d)
+$$(kiln.ir): $(kiln.dir)/%/$(kiln.file).$(kiln.$(kiln.vendor).ir): $(kiln.source) $(kiln.dir)/%/$(kiln.recipe).recipe | $($(kiln.lib).depends)
+	$$(call kiln.say,COMPILE  ,$$< $$*)$$(call kiln.step,front) --recipe $$(word 2,$$^) --source '$$<'
+$$(kiln.images): $(kiln.dir)/%/$(kiln.file).image: $(kiln.dir)/%/$(kiln.file).$(kiln.$(kiln.vendor).ir) $(kiln.dir)/%/assemble.recipe
+	$$(call kiln.say,IMAGE    ,$(kiln.source) $$*)$$(call kiln.step,assemble) --recipe $$(word 2,$$^) --source '$(kiln.source)' $$<
+$$(kiln.types): $$(firstword $$(kiln.ir)) $(kiln.dir)/$(firstword $(kiln.targets))/$(kiln.recipe).recipe $(kiln.source)
+	$$(call kiln.say,TYPES    ,$(kiln.source) $(firstword $(kiln.targets)))$$(call kiln.step,types) --recipe $$(word 2,$$^) --source '$$(word 3,$$^)' $$<
+endef
+
+define kiln.module_rule
+$(kiln.dir)/modules/$(kiln.file).kiln: $(kiln.source) $(kiln.dir)/module.recipe $(kiln.inputs)
+	$$(call kiln.say,MODULE   ,$$<)$$(call kiln.step,module) --recipe $$(word 2,$$^) --source '$$<' $$(wordlist 3,$$(words $$^),$$^)
+kiln.parts += $(kiln.source) $(kiln.dir)/modules/$(kiln.file).kiln
+endef
+
+define kiln.source_rules
+kiln.file := $(call kiln.key,$(kiln.source))
+kiln.suffix := $(call kiln.lower,$(suffix $(kiln.source)))
+kiln.inputs :=
+$$(foreach kiln.vendor,$(kiln.vendors),$$(foreach kiln.recipe,$$(if $$(filter $$(kiln.suffix),$$(kiln.$$(kiln.vendor).sources)),front,$$(if \
+    $$(filter $$(kiln.suffix),$$(kiln.$$(kiln.vendor).ir_sources)),assemble)),$$(eval \
+    kiln.targets := $$(kiln.targets.$$(kiln.vendor)))$$(if $$(kiln.targets),$$(eval $$(kiln.vendor_rules)))))
+ifeq ($$(filter $$(kiln.suffix),$(kiln.known)),)
+kiln.problem := $(kiln.lib).sources: kiln cannot build '$(kiln.source)'; it takes $(kiln.known), and no names with spaces
+else ifneq ($$(kiln.inputs)$$(filter $$(kiln.suffix),$(kiln.prebuilt)),)
+$$(eval $$(kiln.module_rule))
+else
+kiln.unbuilt += $(kiln.source)
+endif
+endef
+
+kiln.unique = $(foreach item,$1,$(if $(kiln.seen.$(kiln.lib).$(item)),,$(eval kiln.seen.$(kiln.lib).$(item) := 1)$(item)))
+
+# The three outputs change only when their bytes do, so a stamp stands for the step. Their recipe is
+# empty; its "+" has make -n and -q look at the file rather than assume that it changed.
+define kiln.library_rules
+kiln.dir := $(patsubst ./%,%,$(KILN_BUILD))/kiln/$(kiln.lib)
+kiln.outputs := $(addprefix $(KILN_BUILD)/embed/,lib$(kiln.lib).a $(kiln.lib).h $(kiln.lib).kiln)
+kiln.settings.$(kiln.lib) := $$(call kiln.settings,$(kiln.lib))
+kiln.plan := $$(shell $$(kiln.command) plan -- $$(kiln.settings.$(kiln.lib)))
+$$(foreach v,$(kiln.vendors),$$(eval kiln.targets.$$v := $$(patsubst $$v:%,%,$$(filter $$v:%,$$(kiln.plan)))))
+$$(if $$(filter skipped:%,$$(kiln.plan)),$$(info kiln: $(kiln.lib): KILN_SKIP leaves out $$(patsubst skipped:%,%,$$(filter skipped:%,$$(kiln.plan)))))
+kiln.parts :=
+kiln.unbuilt :=
+kiln.depfiles := $$(wildcard $$(kiln.dir)/headers/*.d)
+kiln.problem := $$(foreach c,$$(kiln.unusable),$$(if $$(findstring $$c,$$($(kiln.lib).sources)),$$c))
+kiln.problem := $$(if $$(strip $$(kiln.problem)),$(kiln.lib).sources: Make cannot take $$(strip $$(kiln.problem)) in a file name; rename the source)
+$$(if $$(kiln.problem),,$$(foreach kiln.source,$$(call kiln.unique,$$(patsubst ./%,%,$$($(kiln.lib).sources))),$$(eval $$(kiln.source_rules))))
+$$(foreach depfile,$$(kiln.depfiles),$$(eval $$(file <$$(depfile))))
+kiln.problem.$(kiln.lib) := $$(or $$(kiln.problem),$$(if $$(strip $$($(kiln.lib).sources)),,$(kiln.lib).sources is empty; set it before including kiln.mk),$$(if \
+    $$(kiln.parts),,no source of library '$(kiln.lib)' can be built for its targets; check $(kiln.lib).targets))
+kiln.parts.$(kiln.lib) := $$(strip $$(kiln.parts))
+kiln.unbuilt.$(kiln.lib) := $$(strip $$(kiln.unbuilt))
+
+kiln.recipes := $$(kiln.dir)/module.recipe $$(kiln.dir)/embed.recipe $$(foreach t,$$(foreach \
+    v,$(kiln.vendors),$$(kiln.targets.$$v)),$$(kiln.dir)/$$t/front.recipe $$(kiln.dir)/$$t/assemble.recipe)
+$$(kiln.recipes):
+	$$(kiln.run) configure $$(if $$(filter 2,$$V),--why) -o $$@ -- $$(kiln.settings.$(kiln.lib))
+$$(patsubst stale:%,%,$$(filter stale:%,$$(kiln.plan))) $$(if $$(filter planned,$$(kiln.plan)),,$$(kiln.dir)/embed.recipe): kiln.force
+
+$$(kiln.dir)/sources.list: $$(if $$(call kiln.same,$$(strip $$(file <$$(kiln.dir)/sources.list)),$$(kiln.parts.$(kiln.lib))),,kiln.force) \
+    $$(if $$(kiln.problem.$(kiln.lib)),kiln.force) | $$(kiln.dir)/embed.recipe
+	$$(if $$(kiln.problem.$(kiln.lib)),$$(error $$(kiln.problem.$(kiln.lib))))$$(if $(kiln.pretending),@:,$$(file >$$@,$$(kiln.parts.$(kiln.lib))))
+
+$$(kiln.dir)/embed.stamp: $$(kiln.dir)/sources.list $$(kiln.dir)/embed.recipe $$(filter %.kiln,$$(kiln.parts)) \
+    $$(if $$(word 3,$$(wildcard $$(kiln.outputs))),,kiln.force)
+	$$(foreach source,$$(kiln.unbuilt.$(kiln.lib)),$$(info kiln: $(kiln.lib): $$(source) is left out: none of the targets can build it))$$(eval \
+	kiln.embedded.$(kiln.lib) := 1)$$(call kiln.say,EMBED    ,$(kiln.lib))$$(kiln.run) embed --recipe $$(word 2,$$^) --folder $(KILN_BUILD)/embed -o $$@ $$<
+
+$$(foreach output,$$(kiln.outputs),$$(eval $$(output): $$(kiln.dir)/embed.stamp ; $$$$(if $$$$(kiln.embedded.$(kiln.lib)),,+)))
+kernels: $$(kiln.outputs)
+endef
+
+ifneq ($(strip $(word 2,$(KILN_BUILD)) $(foreach c,$(kiln.unusable),$(findstring $c,$(KILN_BUILD))) $(if $(KILN_BUILD),,empty)),)
+$(error KILN_BUILD is '$(KILN_BUILD)', and Make cannot take that as a folder; use a relative path without spaces or $(kiln.unusable))
+endif
+
+.PHONY: kernels kiln.force
+kernels:
+	$(if $(strip $(KILN_LIBS)),,$(error KILN_LIBS is empty; list your libraries in it before including kiln.mk))
+$(foreach kiln.lib,$(sort $(KILN_LIBS)),$(eval $(kiln.library_rules)))
+
+.DEFAULT_GOAL := $(kiln.default_goal)
+endif
