@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# Installs the tools that are missing, and says what it installs and what it leaves out.
+#
+#   setup.sh demo   what building kiln and the demo needs
+#   setup.sh test   that, and the tests' witnesses: CUDA 12, cuobjdump, comgr, a real HIP runtime
+#   setup.sh lint   that, and the formatter and linters
+#
+# Debian packages go through apt-get. conda-forge's go to $KILN_TOOLS, where kiln looks for them.
+# A tool that cannot be had is no error here: what needs it says so later.
+set -euo pipefail
+
+level=${1:-demo}
+tools=${KILN_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/kiln}
+
+say() { echo "setup: $*"; }
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+can_be_root() {
+    [ "$(id -u)" -eq 0 ] || { command -v sudo >/dev/null && { [ -t 0 ] || sudo -n true 2>/dev/null; }; }
+}
+
+install_debian() {
+    local package missing=() available=() log
+    for package in "$@"; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    if ! command -v apt-get >/dev/null || ! can_be_root; then
+        say "leaving out ${missing[*]}: installing them takes apt-get and root"
+        return 0
+    fi
+    as_root apt-get update -qq >/dev/null 2>&1 || say "apt-get update failed; using the old lists"
+    for package in "${missing[@]}"; do
+        if [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [^\(] ]]; then
+            available+=("$package")
+        else
+            say "leaving out $package: this system's package lists do not have it"
+        fi
+    done
+    [ ${#available[@]} -gt 0 ] || return 0
+    say "installing from Debian: ${available[*]}"
+    log=$(as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+        --no-install-recommends "${available[@]}" 2>&1) ||
+        say "leaving them out: apt-get failed with: $(tail -n 3 <<<"$log")"
+}
+
+# install_conda FOLDER FILE_THAT_PROVES_IT PURPOSE PACKAGE...
+install_conda() {
+    local folder=$tools/$1 proof=$2 purpose=$3 log
+    shift 3
+    [ ! -e "$folder/$proof" ] || return 0
+    if ! command -v micromamba >/dev/null; then
+        say "leaving out $purpose: it comes from conda-forge, and there is no micromamba"
+        return 0
+    fi
+    say "installing from conda-forge into $folder: $*"
+    log=$(micromamba create -y -q -p "$folder" --override-channels -c conda-forge "$@" 2>&1) ||
+        say "leaving out $purpose: micromamba failed with: $(tail -n 3 <<<"$log")"
+}
+
+has_nvcc() {
+    command -v "${NVCC:-nvcc}" >/dev/null || [ -x "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" ]
+}
+
+install_cuda13() {
+    install_conda cuda13 bin/cuobjdump "CUDA 13" cuda-nvcc-impl=13.0 cuda-version=13.0 cuda-cuobjdump cuda-nvdisasm
+}
+
+# Apart, so that trouble with the AMD compilers cannot cost kiln's own needs.
+install_debian gcc g++ libc6-dev pkg-config libzstd-dev libxxhash-dev
+[ -x "${ROCM_PATH:-/opt/rocm}/bin/hipcc" ] || {
+    install_debian hipcc libamdhip64-dev rocm-device-libs lld-15 clang-19 lld-19
+    install_conda rocm lib/amdgcn/bitcode/ockl.bc "gfx942 and newer AMD targets" --no-deps rocm-device-libs=6.4.3
+}
+has_nvcc || install_cuda13
+[ "$level" != demo ] || exit 0
+
+install_debian python3 python3-pytest libcmocka-dev binutils llvm-19 lld xxhash
+install_cuda13
+install_conda cuda12 bin/cuobjdump "CUDA 12" cuda-nvcc-impl=12.9 cuda-version=12.9 cuda-cuobjdump
+install_conda hip6 lib/libamdhip64.so.6 "AMD's comgr and HIP 6" hip-runtime-amd=6.3 rocm-comgr=6.3
+[ "$level" != test ] || exit 0
+
+install_debian clang-format clang-tidy shellcheck
