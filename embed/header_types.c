@@ -121,19 +121,25 @@ static bool lay_out(const header *state, const catalog_entry *entry, body *out) 
     const type *of = entry->type;
     uint64_t end = 0;
     map scope = {0};
+    uint64_t first_align =
+        of->align; /* the first member carries it, unless another has it anyway */
+    EACH(i, of->fields)
+        if (align_of(state, of->fields.at[i].type) >= of->align)
+            first_align = 1;
     EACH(i, of->fields) {
         field member = of->fields.at[i];
         uint64_t natural = align_of(state, member.type);
         out->packed = out->packed || natural > of->align;
         natural = natural > of->align ? of->align : natural;
-        uint64_t start = of->kind == TYPE_UNION ? 0 : end, wanted = i == 0 ? of->align : natural;
+        uint64_t start = of->kind == TYPE_UNION ? 0 : end,
+                 wanted = i == 0 && first_align > natural ? first_align : natural;
         if (member.offset < start || member.offset % natural)
             return false;
         while (wanted < of->align && round_up(start, wanted) < member.offset)
             wanted *= 2;
         if (round_up(start, wanted) != member.offset) {
             buf_format(&out->members, "    %sunsigned char kiln_padding%zu[%" PRIu64 "];\n",
-                       alignas_text(state, i ? 1 : of->align, 1), i, member.offset - start);
+                       alignas_text(state, i ? 1 : first_align, 1), i, member.offset - start);
             wanted = natural;
         }
         const char *name = header_local_name(member.name, "member", i, &scope);

@@ -32,9 +32,13 @@ static void collect(library *lib, type *of, const char *hint, bool incomplete) {
         entry->type->align = of->align;
         entry->type->exact = true;
     }
-    EACH(i, of->fields)
+    EACH(i, of->fields) {
+        const char *name = of->fields.at[i].name;
         collect(lib, of->fields.at[i].type,
-                str_format("%s %s", entry ? entry->hint : "", of->fields.at[i].name), incomplete);
+                str_format("%s %s", entry ? entry->hint : "",
+                           *name ? name : str_format("member%zu", i)),
+                incomplete);
+    }
 }
 
 void library_fingerprint(library *lib) {

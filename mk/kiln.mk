@@ -155,6 +155,7 @@ endif
 kernels:
 	$(if $(strip $(KILN_LIBS)),,$(error KILN_LIBS is empty; list your libraries in it before including kiln.mk))
 $(foreach kiln.lib,$(sort $(KILN_LIBS)),$(eval $(kiln.library_rules)))
+include $(call kiln.escape,$(kiln.here))matrix.mk
 
 .DEFAULT_GOAL := $(kiln.default_goal)
 endif

@@ -1,0 +1,33 @@
+# Tests and linters. Included by the top-level Makefile.
+
+# The first Python that has pytest: Debian's may not be first on the path.
+python = $(or $(PYTHON),$(firstword $(foreach candidate,python3 /usr/bin/python3,$(shell \
+    $(candidate) -c 'import pytest' 2>/dev/null && echo $(candidate)))),python3)
+pytest = KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 $(python) -m pytest -p no:cacheprovider -ra --tb=short
+
+.PHONY: test test-gpu lint
+test:
+	@scripts/setup.sh test
+	+@$(MAKE) --no-print-directory all
+	$(pytest) -q tests $(TESTS)
+
+test-gpu: all
+	$(pytest) -v -s tests/gpu $(TESTS)
+
+lint:
+	@scripts/setup.sh lint
+	scripts/lint.sh $(tool_includes)
+
+# Unit tests run on a build of their own, with AddressSanitizer and UBSan.
+unit_sources := $(filter-out tools/main.c tools/cmd/%,$(tool_sources)) $(runtime_sources)
+unit_objects := $(unit_sources:%.c=$(BUILD)/unit/%.o)
+sanitize := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+.SECONDARY: $(unit_objects)
+
+$(BUILD)/unit/%.o: %.c Makefile
+	$(call quiet,CC) $(compile) $(tool_includes) $(sanitize)
+$(BUILD)/unit/test_%: tests/unit/test_%.c tests/unit/unit.h $(unit_objects)
+	$(call quiet,LD) $(CC) -std=c11 -g $(CPPFLAGS) $(WARNINGS) -Wno-conversion $(tool_includes) $(sanitize) \
+	    $< $(unit_objects) $(demangler) -lcmocka -lzstd $(system_libs) -o $@
+
+-include $(unit_objects:.o=.d)

@@ -14,6 +14,7 @@ enum {
     AT_COUNT = 0x37,
     AT_MEMBER_LOCATION = 0x38,
     AT_DECL_FILE = 0x3a,
+    AT_DECL_LINE = 0x3b,
     AT_DECLARATION = 0x3c,
     AT_ENCODING = 0x3e,
     AT_SPECIFICATION = 0x47,
@@ -129,15 +130,11 @@ static void set_location(die *entry, value from) {
 static void set_attribute(die *entry, uint64_t name, value from) {
     const struct {
         uint64_t name, *place;
-    } numbers[] = {{AT_BYTE_SIZE, &entry->size},
-                   {AT_LOW_PC, &entry->address},
-                   {AT_CONST_VALUE, &entry->value},
-                   {AT_ABSTRACT_ORIGIN, &entry->origin},
-                   {AT_SPECIFICATION, &entry->origin},
-                   {AT_COUNT, &entry->count},
-                   {AT_DECL_FILE, &entry->file},
-                   {AT_ENCODING, &entry->encoding},
-                   {AT_TYPE, &entry->type},
+    } numbers[] = {{AT_BYTE_SIZE, &entry->size},       {AT_LOW_PC, &entry->address},
+                   {AT_CONST_VALUE, &entry->value},    {AT_ABSTRACT_ORIGIN, &entry->origin},
+                   {AT_SPECIFICATION, &entry->origin}, {AT_COUNT, &entry->count},
+                   {AT_DECL_FILE, &entry->file},       {AT_DECL_LINE, &entry->line},
+                   {AT_ENCODING, &entry->encoding},    {AT_TYPE, &entry->type},
                    {AT_ALIGNMENT, &entry->align}};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].name == name)
@@ -218,6 +215,19 @@ die *dwarf_at(const dwarf *debug, uint64_t offset) {
                : NULL;
 }
 
+/* g++ has its own word order in template arguments, and the header's names must not depend on it.
+ */
+static const char *respell_integers(const char *name) {
+    static const char *const pairs[][2] = {{"long long unsigned int", "unsigned long long"},
+                                           {"long unsigned int", "unsigned long"},
+                                           {"short unsigned int", "unsigned short"},
+                                           {"long int", "long"},
+                                           {"short int", "short"}};
+    for (size_t i = 0; strchr(name, '<') && i < COUNT_OF(pairs); i++)
+        name = str_replace(name, pairs[i][0], pairs[i][1]);
+    return name;
+}
+
 const char *dwarf_qualified_name(const dwarf *debug, const die *entry) {
     const char *name = NULL;
     for (int depth = 0; entry && depth < DEEPEST_SCOPE; depth++) {
@@ -235,5 +245,5 @@ const char *dwarf_qualified_name(const dwarf *debug, const die *entry) {
             name = str_format("%s::%s", entry->name, name);
         entry = entry->parent;
     }
-    return name_portable(name ? name : "");
+    return name_portable(respell_integers(name ? name : ""));
 }

@@ -37,7 +37,7 @@ typedef struct die {
     uint64_t offset, tag;
     const char *name, *linkage_name;
     uint64_t type, origin; /* offsets of other entries, or 0 */
-    uint64_t size, align, location, count, value, encoding, file, address;
+    uint64_t size, align, location, count, value, encoding, file, line, address;
     bool declaration, irregular; /* `irregular`: a bit field, a virtual base or a vtable pointer */
     struct die *parent, *child, *sibling;
     void *converted;

@@ -51,17 +51,19 @@ struct dynamic_shared {
     template <class T> operator T *() const { return (T *)kiln_host_dynamic_shared(); }
 };
 
+/* Not a member of `kernel`, or a static kernel would make its type, and so its export, local. */
+template <size_t N> struct layout_of {
+    uint32_t count;
+    struct {
+        uint32_t size, align;
+    } slots[N + 1];
+};
+
 /* What the generated entry points use to call a kernel and to describe its parameters. */
 template <class Function, Function function> struct kernel;
 template <class... Params, void (*function)(Params...)>
 struct kernel<void (*)(Params...), function> {
-    struct slot {
-        uint32_t size, align;
-    };
-    struct layout {
-        uint32_t count;
-        slot slots[sizeof...(Params) + 1];
-    };
+    using layout = layout_of<sizeof...(Params)>;
     template <class T>
     using stored = typename std::conditional<std::is_reference<T>::value,
                                              typename std::remove_reference<T>::type *, T>::type;

@@ -17,8 +17,9 @@ enum {
 };
 
 /* Each of these is followed by the symbol of a kernel or variable. */
-#define KILN_HOST_ENTRY_PREFIX "__kiln_entry."   /* a kiln_host_entry */
-#define KILN_HOST_PARAMS_PREFIX "__kiln_params." /* uint32_t: the count, then size and alignment \
+#define KILN_HOST_ENTRY_PREFIX "__kiln_entry." /* a kiln_host_entry */
+#define KILN_HOST_PARAMS_PREFIX                                                                  \
+    "__kiln_params."                             /* uint32_t: the count, then size and alignment \
                                                   */
 #define KILN_HOST_GLOBAL_PREFIX "__kiln_global." /* a kiln_host_global */
 

@@ -1,0 +1,23 @@
+# `make kiln-matrix` builds every library for every architecture, once per CUDA toolkit, in
+# $(KILN_BUILD)/matrix/. It checks each pack, and that each device would get an image. No GPU needed.
+
+kiln.matrix_targets = $(or $(KILN_MATRIX_TARGETS),sm_75 sm_80 sm_86 sm_89 sm_90 sm_90a sm_100 sm_120 \
+    compute_75 gfx90a gfx942 gfx1100 gfx1201 gfx10-3-generic)
+kiln.matrix_devices = $(or $(KILN_MATRIX_DEVICES),$(if $(KILN_MATRIX_TARGETS),$(filter-out \
+    compute_% sm_%a sm_%f %-generic,$(KILN_MATRIX_TARGETS)),$(kiln.default_devices)))
+kiln.default_devices = $(if $(filter cuda,$(KILN_SKIP)),,sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_110 sm_120) \
+    $(if $(filter hip,$(KILN_SKIP)),,gfx90a:sramecc+:xnack- gfx942:sramecc+:xnack- gfx1032 gfx1100 gfx1201)
+
+# $1: a folder for the build; $2: the nvcc, or nothing for the usual one
+define kiln.matrix_row
++$(MAKE) --no-print-directory -f $(firstword $(MAKEFILE_LIST)) KILN_BUILD=$1 $(if $2,NVCC=$2 PTXAS=) \
+    $(foreach lib,$(KILN_LIBS),$(lib).targets=$(call kiln.quote,$(kiln.matrix_targets))) kernels
+$(foreach lib,$(KILN_LIBS),$(kiln.run) verify $1/embed/lib$(lib).a $(foreach device,$(kiln.matrix_devices),&& \
+    $(kiln.command) select $1/embed/lib$(lib).a $(device) >/dev/null)
+)
+endef
+
+.PHONY: kiln-matrix
+kiln-matrix:
+	$(if $(KILN_MATRIX_NVCC),,$(call kiln.matrix_row,$(KILN_BUILD)/matrix/default))
+	$(foreach nvcc,$(KILN_MATRIX_NVCC),$(call kiln.matrix_row,$(KILN_BUILD)/matrix/$(subst /,_,$(nvcc)),$(nvcc)))
