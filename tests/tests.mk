@@ -16,7 +16,8 @@ test-gpu: all
 
 lint:
 	@scripts/setup.sh lint
-	scripts/lint.sh $(tool_includes)
+	+@$(MAKE) --no-print-directory all
+	scripts/lint.sh $(BUILD) $(tool_includes)
 
 # Unit tests run on a build of their own, with AddressSanitizer and UBSan.
 unit_sources := $(filter-out tools/main.c tools/cmd/%,$(tool_sources)) $(runtime_sources)

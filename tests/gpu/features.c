@@ -219,6 +219,7 @@ static void refused_launches_say_why(void) {
     FAILS(KILN_ERROR_DRIVER, "block 2048 x 1 x 1", demo_add(device, &wide, data, 1));
     FAILS(KILN_ERROR_DRIVER, "1048576 bytes of dynamic shared memory",
           demo_stage(device, &greedy, data));
+    one.shared_bytes = sizeof(int);
     OK(demo_stage(device, &one, data));
     EXPECT(word(0) == 1);
 }

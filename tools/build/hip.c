@@ -36,7 +36,7 @@ static strings back_end_flags(recipe_draft *draft, const build_target *target, b
     strings_add(&flags, STRINGS("--target=amdgcn-amd-amdhsa", str_format("-mcpu=%s", target->name),
                                 "-nogpulib", "-O3", "-Wno-override-module",
                                 "-Wno-unused-command-line-argument"));
-    strings_add(&flags, hip_version_flags(target, plain));
+    strings_add(&flags, hip_version_flags(target, plain, true));
     EACH(i, user) {
         if (str_equal(user.at[i], "-mllvm") && i + 1 < user.count) {
             PUSH(flags, user.at[i++]);
@@ -49,8 +49,7 @@ static strings back_end_flags(recipe_draft *draft, const build_target *target, b
     return flags;
 }
 
-/* HIP fuses a multiply and an add wherever a pragma allows, which the IR records by itself. The
- * front end has also optimized already, and a second round would only change the code. */
+/* The front end has optimized already, and a second round would only change the code. */
 static strings after_front_end(strings flags) {
     strings all = {0};
     strings_add(&all, flags);
@@ -85,7 +84,7 @@ static bool configure_assemble(recipe_draft *draft, const build_target *target) 
         return FAIL("%s", why);
     strings flags = back_end_flags(draft, target, compiles && compiler.plain);
     if (toolchain_wants_werror(draft)) {
-        strings_add(&flags, STRINGS("-Werror", "-Wno-error=option-ignored"));
+        strings_add(&flags, STRINGS("-Werror"));
         recipe_put(draft, "werror", STRINGS("1"));
     }
     recipe_put(draft, "flags", flags);

@@ -4,11 +4,13 @@
 
 enum { NEWEST_CLANG = 24, OLDEST_CLANG = 15 };
 
-strings hip_version_flags(const build_target *target, bool plain) {
+strings hip_version_flags(const build_target *target, bool plain, bool back_end) {
     strings flags = {0};
-    /* Version 6 needs ROCm 6.3 where it runs, so only generic targets, which require it, get it. */
+    /* Version 6 needs ROCm 6.3 where it runs, so only generic targets, which require it, get it.
+     * Asked through its driver, clang 19 adds a warning about it that no flag turns off. */
     if (strstr(target->name, "-generic"))
-        PUSH(flags, "-mcode-object-version=6");
+        strings_add(&flags, back_end ? STRINGS("-mllvm", "--amdhsa-code-object-version=6")
+                                     : STRINGS("-Xclang", "-mcode-object-version=6"));
     else if (plain)
         PUSH(flags, "-mcode-object-version=5");
     return flags;
@@ -37,7 +39,7 @@ static bool accepts(hip_compiler *compiler, const build_target *target, buffer *
     strings_add(&compiler->command,
                 STRINGS("-x", "hip", str_format("--offload-arch=%s", target->name),
                         "--cuda-device-only", "-Wno-unused-command-line-argument"));
-    strings_add(&compiler->command, hip_version_flags(target, compiler->plain));
+    strings_add(&compiler->command, hip_version_flags(target, compiler->plain, false));
     strings_add(&argv, compiler->command);
     strings_add(&argv, STRINGS("-E", "-dM", "-include", "hip/hip_version.h", "/dev/null"));
     if (process_run(argv, &output)) {

@@ -17,6 +17,6 @@ bool hip_find_compiler(recipe_draft *draft, const build_target *target, hip_comp
 const char *hip_find_back_end(recipe_draft *draft, const build_target *target);
 
 /* Flags that choose the code object version, unless the compiler's default will do. */
-strings hip_version_flags(const build_target *target, bool plain);
+strings hip_version_flags(const build_target *target, bool plain, bool back_end);
 
 #endif

@@ -39,6 +39,9 @@ bool ptx_stabilize(const char *path, span text, span *out) {
         span quoted = module.files.at[i].quoted;
         if (span_starts(quoted, here))
             edit_add(&changes, (span){quoted.data + 1, strlen(here) - 1}, "");
+        /* Given no time and size for a source file, ptxas records those of the file on disk. */
+        if (quoted.data[quoted.size] != ',')
+            edit_add(&changes, (span){quoted.data + quoted.size, 0}, ", 1, 1");
     }
     *out = edit_apply(changes, text);
     return true;

@@ -170,8 +170,12 @@ static void infer_alignment(type *of) {
 }
 
 static type *convert_record(type_reader *reader, die *entry, const char *name) {
-    if (entry->declaration || entry->size == 0)
-        return opaque(name, 0);
+    if (entry->declaration ||
+        entry->size == 0) { /* nvcc lays out only what the source looks into */
+        type *incomplete = opaque(name, 0);
+        type_find_home(reader, entry, incomplete);
+        return incomplete;
+    }
     type *made =
         type_new(entry->tag == TAG_UNION ? TYPE_UNION : TYPE_STRUCT, name, entry->size, NULL);
     entry->converted = made; /* its members may point back at it */

@@ -1,0 +1,256 @@
+/* A libcuda with no GPU behind it, compiled against NVIDIA's own cuda.h. */
+#include "double.h"
+
+#include <cuda.h>
+
+double_counters double_state;
+
+struct CUctx_st {
+    int device;
+    atomic_bool alive;
+};
+
+struct CUkern_st {
+    struct CUlib_st *library;
+    atomic_int shared_limit[DOUBLE_MOST_DEVICES];
+};
+
+struct CUlib_st {
+    int architecture; /* 0 for PTX */
+    atomic_int kernel_count;
+    struct CUkern_st kernels[16];
+};
+
+static char architectures[DOUBLE_MOST_DEVICES][64];
+static int device_count;
+static struct CUctx_st primaries[DOUBLE_MOST_DEVICES];
+static _Thread_local CUcontext stack[8];
+static _Thread_local int depth;
+
+#define ENTER()                      \
+    if (double_fails(&double_state)) \
+    return double_state.shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_UNKNOWN
+
+#define ENTER_CONTEXT()                     \
+    ENTER();                                \
+    if (!depth || !stack[depth - 1]->alive) \
+    return depth ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_CONTEXT
+
+static int architecture_of(int device) {
+    return (int)strtol(architectures[device] + strlen("sm_"), NULL, 10);
+}
+
+CUresult cuInit(unsigned flags) {
+    ENTER();
+    double_state.starts++;
+    device_count = double_device_count(architectures);
+    for (int i = 0; i < device_count; i++)
+        primaries[i].device = i;
+    return flags ? CUDA_ERROR_INVALID_VALUE : device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDriverGetVersion(int *version) {
+    ENTER();
+    *version = double_version(13000);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count) {
+    ENTER();
+    *count = device_count;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+    ENTER();
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
+    ENTER();
+    snprintf(name, (size_t)size, "Double %d", device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) {
+    ENTER();
+    *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? architecture_of(device) / 10
+             : which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? architecture_of(device) % 10
+             : which == CU_DEVICE_ATTRIBUTE_WARP_SIZE                ? 32
+             : which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT     ? 7
+                                                                     : DOUBLE_MOST_SHARED;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+    ENTER();
+    double_state.retained++;
+    primaries[device].alive = true;
+    *context = &primaries[device];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+    (void)device;
+    double_state.retained--;
+    return double_state.shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+    primaries[device].alive = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context) {
+    *context = depth ? stack[depth - 1] : NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+    ENTER_CONTEXT();
+    *device = stack[depth - 1]->device;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+    ENTER();
+    stack[depth++] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *context) {
+    *context = stack[--depth];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+    ENTER_CONTEXT();
+    *address = bytes >> 40 ? 0 : (CUdeviceptr)malloc(bytes);
+    return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+    ENTER_CONTEXT();
+    free((void *)address);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
+    ENTER_CONTEXT();
+    memcpy((void *)to, from, bytes);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
+    return cuMemcpyHtoD((CUdeviceptr)to, (const void *)from, bytes);
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+    (void)stream;
+    ENTER_CONTEXT();
+    return CUDA_SUCCESS;
+}
+
+/* Like the real one, this accepts a cubin for any architecture. */
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *jit,
+                           void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                           void **values, unsigned count) {
+    ENTER();
+    const unsigned char *bytes = code;
+    if (jit || jit_values || jit_count || options || values || count)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    *library = calloc(1, sizeof **library);
+    (*library)->architecture = bytes[0] == 0x7f ? bytes[bytes[8] >= 8 ? 49 : 48] : 0;
+    double_record_image(code);
+    double_state.loads++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryUnload(CUlibrary library) {
+    free(library);
+    double_state.unloads++;
+    return double_state.shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name) {
+    ENTER();
+    *kernel = &library->kernels[library->kernel_count++];
+    (*kernel)->library = library;
+    for (int i = 0; i < DOUBLE_MOST_DEVICES; i++)
+        (*kernel)->shared_limit[i] = DOUBLE_DEFAULT_SHARED;
+    return *name ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuLibraryGetGlobal(CUdeviceptr *address, size_t *bytes, CUlibrary library,
+                            const char *name) {
+    ENTER_CONTEXT();
+    *address = (CUdeviceptr)double_state.stamp;
+    *bytes = sizeof double_state.stamp;
+    return library && strcmp(name, "__kiln_fingerprint") == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel) {
+    ENTER_CONTEXT();
+    *function = (CUfunction)kernel;
+    double_state.resident++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuKernelGetAttribute(int *value, CUfunction_attribute which, CUkernel kernel,
+                              CUdevice device) {
+    ENTER();
+    *value = kernel->shared_limit[device];
+    return which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ? CUDA_SUCCESS
+                                                                    : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuKernelSetAttribute(CUfunction_attribute which, int value, CUkernel kernel,
+                              CUdevice device) {
+    ENTER();
+    if (value > DOUBLE_MOST_SHARED)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        kernel->shared_limit[device] = value;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                     size_t shared) {
+    ENTER_CONTEXT();
+    *blocks = function && !shared ? 2048 / threads : 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                        unsigned by, unsigned bz, unsigned shared, CUstream stream, void **args,
+                        void **extra) {
+    ENTER_CONTEXT();
+    CUkernel kernel = (CUkernel)function;
+    int device = stack[depth - 1]->device, built = kernel->library->architecture;
+    if (built && (built / 10 != architecture_of(device) / 10 || built > architecture_of(device)))
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    if (!(gx && gy && gz && bx && by && bz) || stream || extra ||
+        (int)shared > kernel->shared_limit[device])
+        return CUDA_ERROR_INVALID_VALUE;
+    double_state.last_device = device;
+    double_state.last_first_argument = *(int *)args[0];
+    double_state.launches++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **args,
+                          void **extra) {
+    for (const CUlaunchAttribute *at = config->attrs; at < config->attrs + config->numAttrs; at++) {
+        if (at->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            double_state.cluster = (int)(at->value.clusterDim.x * 100 +
+                                         at->value.clusterDim.y * 10 + at->value.clusterDim.z);
+        if (at->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            double_state.cooperative = at->value.cooperative;
+        if (at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+            double_state.programmatic = at->value.programmaticStreamSerializationAllowed;
+    }
+    return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ,
+                          config->blockDimX, config->blockDimY, config->blockDimZ,
+                          config->sharedMemBytes, config->hStream, args, extra);
+}

@@ -1,0 +1,154 @@
+/* A libamdhip64 with no GPU behind it, compiled against AMD's own headers. With DOUBLE_ROCM6 it
+ * also has the two entry points that those headers predate. */
+#include "double.h"
+
+#include <hip/hip_runtime_api.h>
+
+double_counters double_state;
+
+struct ihipModule_t {
+    int device;
+    const unsigned char *image; /* not copied, so that a freed one shows */
+};
+
+static char architectures[DOUBLE_MOST_DEVICES][64];
+static _Thread_local int current;
+
+#define ENTER()                      \
+    if (double_fails(&double_state)) \
+    return hipErrorUnknown
+
+hipError_t hipGetDeviceCount(int *count) {
+    ENTER();
+    double_state.starts++;
+    *count = double_device_count(architectures);
+    return *count ? hipSuccess : hipErrorNoDevice;
+}
+
+hipError_t hipRuntimeGetVersion(int *version) {
+    ENTER();
+    *version = double_version(60443482);
+    return hipSuccess;
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
+    ENTER();
+    memset(properties, 0, sizeof *properties);
+    snprintf(properties->name, sizeof properties->name, "Double %d", device);
+    memcpy(properties->gcnArchName, architectures[device], sizeof architectures[device]);
+    return hipSuccess;
+}
+
+hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t which, int device) {
+    ENTER();
+    *value = which == hipDeviceAttributeWarpSize              ? 64
+             : which == hipDeviceAttributeMultiprocessorCount ? 7
+                                                              : -device;
+    return hipSuccess;
+}
+
+hipError_t hipGetDevice(int *device) {
+    *device = current;
+    return hipSuccess;
+}
+
+hipError_t hipSetDevice(int device) {
+    current = device;
+    return hipSuccess;
+}
+
+hipError_t hipMalloc(void **memory, size_t bytes) {
+    ENTER();
+    *memory = bytes >> 40 ? NULL : malloc(bytes);
+    return *memory ? hipSuccess : hipErrorOutOfMemory;
+}
+
+hipError_t hipFree(void *memory) {
+    ENTER();
+    free(memory);
+    return hipSuccess;
+}
+
+hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void *from, size_t bytes) {
+    ENTER();
+    memcpy(to, from, bytes);
+    return hipSuccess;
+}
+
+hipError_t hipMemcpyDtoH(void *to, hipDeviceptr_t from, size_t bytes) {
+    return hipMemcpyHtoD(to, from, bytes);
+}
+
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+    ENTER();
+    return stream ? hipErrorInvalidHandle : hipSuccess;
+}
+
+hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
+    ENTER();
+    *module = malloc(sizeof **module);
+    **module = (struct ihipModule_t){current, image};
+    double_record_image(image);
+    double_state.loads++;
+    return hipSuccess;
+}
+
+hipError_t hipModuleUnload(hipModule_t module) {
+    free(module);
+    double_state.unloads++;
+    return hipSuccess;
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *name) {
+    ENTER();
+    *function = (hipFunction_t)module;
+    double_state.resident++;
+    return *name ? hipSuccess : hipErrorNotFound;
+}
+
+hipError_t hipModuleGetGlobal(hipDeviceptr_t *address, size_t *bytes, hipModule_t module,
+                              const char *name) {
+    ENTER();
+    *address = double_state.stamp;
+    *bytes = sizeof double_state.stamp;
+    return module && strcmp(name, "__kiln_fingerprint") == 0 ? hipSuccess : hipErrorNotFound;
+}
+
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, hipFunction_t function,
+                                                              int threads, size_t shared) {
+    ENTER();
+    *blocks = function && !shared ? 2048 / threads : 1;
+    return hipSuccess;
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned gy, unsigned gz,
+                                 unsigned bx, unsigned by, unsigned bz, unsigned shared,
+                                 hipStream_t stream, void **args, void **extra) {
+    ENTER();
+    hipModule_t module = (hipModule_t)function;
+    if (module->device != current || module->image[0] != 0x7f)
+        return hipErrorInvalidDeviceFunction;
+    if (!(gx && gy && gz && bx && by && bz) || stream || extra || shared > DOUBLE_MOST_SHARED)
+        return hipErrorInvalidValue;
+    double_state.last_device = current;
+    double_state.last_first_argument = *(int *)args[0];
+    double_state.launches++;
+    return hipSuccess;
+}
+
+#ifdef DOUBLE_ROCM6
+hipError_t hipGetDevicePropertiesR0600(char properties[1472], int device) {
+    ENTER();
+    memset(properties, 0, 1472);
+    snprintf(properties, 256, "Double %d", device);
+    memcpy(properties + 1160, architectures[device], sizeof architectures[device]);
+    return hipSuccess;
+}
+
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned gx, unsigned gy,
+                                            unsigned gz, unsigned bx, unsigned by, unsigned bz,
+                                            unsigned shared, hipStream_t stream, void **args) {
+    double_state.cooperative = 1;
+    return hipModuleLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, args, NULL);
+}
+#endif

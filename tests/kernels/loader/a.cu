@@ -1,0 +1,2 @@
+__global__ void first(int) {}
+__global__ void second(int) {}
