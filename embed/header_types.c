@@ -133,7 +133,7 @@ static bool lay_out(const header *state, const catalog_entry *entry, body *out) 
         natural = natural > of->align ? of->align : natural;
         uint64_t start = of->kind == TYPE_UNION ? 0 : end,
                  wanted = i == 0 && first_align > natural ? first_align : natural;
-        if (member.offset < start || member.offset % natural)
+        if (member.offset < start || (member.offset & (natural - 1)))
             return false;
         while (wanted < of->align && round_up(start, wanted) < member.offset)
             wanted *= 2;

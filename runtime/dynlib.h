@@ -19,6 +19,7 @@ const char *kiln_dynlib_bind(void *library, const char *names, void *table);
 const char *kiln_dynlib_path(void *library);
 
 /* For the vendors' X(need, field, symbol, parameters) tables. All return the vendor's status. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration
 #define KILN_DYNLIB_FIELD(need, field, symbol, parameters) int(*field) parameters;
 #define KILN_DYNLIB_NAME(need, field, symbol, parameters) need #symbol "\0"
 

@@ -144,7 +144,7 @@ static kiln_status launch(kiln_device *device, void *function, const kiln_launch
     kiln_dim3 grid = config->grid, block = config->block;
     if (extras && (extras->cluster.x || extras->cooperative))
         return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "host has no clusters and no cooperative launch");
-    if ((double)block.x * block.y * block.z > KILN_HOST_MAX_THREADS ||
+    if ((double)block.x * block.y * block.z > (double)KILN_HOST_MAX_THREADS ||
         config->shared_bytes > KILN_HOST_SHARED_BYTES || grid.x > INT32_MAX ||
         grid.y > UINT16_MAX || grid.z > UINT16_MAX)
         return KILN_FAIL(KILN_ERROR_ARGUMENT,

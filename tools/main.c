@@ -24,7 +24,7 @@ static void print_overview(FILE *out) {
           "--help\n\nBuilds GPU kernels ahead of time and embeds them in programs.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (commands[i]->build_step && !commands[i - 1]->build_step)
+        if (i && commands[i]->build_step && !commands[i - 1]->build_step)
             fputs("\nSteps that the Make rules run (V=1 shows how):\n", out);
         fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     }

@@ -31,7 +31,9 @@ static_assert(!same_abi<int(int *), int(long *)> && !same_abi<int(void **), int(
 // The vendor's macros must leave the name alone, or it is not the current version of the symbol.
 #define TEXT_AFTER_MACROS(name) TEXT_OF(name)
 #define TEXT_OF(name) #name
+// NOLINTBEGIN(bugprone-macro-parentheses): `parameters` is part of a type
 #define CHECK_FUNCTION(need, field, symbol, parameters)                 \
     static_assert(same_abi<decltype(symbol), int parameters>, #symbol); \
     static_assert(sizeof #symbol == sizeof TEXT_AFTER_MACROS(symbol), #symbol);
+// NOLINTEND(bugprone-macro-parentheses)
 #define CHECK_CONSTANT(name, value) static_assert((name) == (value), #name);

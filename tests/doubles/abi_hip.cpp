@@ -3,7 +3,7 @@
 #include "hip_api.h"
 
 // Without C++ template overloads, each name is one function.
-#define __HIP_DISABLE_CPP_FUNCTIONS__ // NOLINT(bugprone-reserved-identifier)
+#define __HIP_DISABLE_CPP_FUNCTIONS__ // NOLINT(bugprone-reserved-identifier,cert-dcl*)
 #include <hip/hip_runtime_api.h>
 
 #if HIP_VERSION_MAJOR < 6

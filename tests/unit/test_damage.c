@@ -27,7 +27,7 @@ TEST(every_truncation_and_every_changed_byte_is_refused) {
     assert_int_not_equal(verify_copy(bytes, pack.size + 1), KILN_OK);
     for (size_t i = 0; i < pack.size; i++) {
         assert_int_not_equal(verify_copy(bytes, i), KILN_OK);
-        bytes[i] ^= (char)(1 + random_below(255));
+        bytes[i] = (char)(bytes[i] + 1 + (int)random_below(255));
         assert_int_not_equal(verify_copy(bytes, pack.size), KILN_OK);
         bytes[i] = pack.data[i];
     }

@@ -32,8 +32,8 @@ static inline span mutated(span original) {
     size_t size = random_below(4) ? original.size : random_below((uint32_t)original.size);
     for (uint32_t n = 1 + random_below(4); n; n--)
         copy[random_below((uint32_t)original.size)] =
-            random_below(2) ? (char)random_below(256)
-                            : original.data[random_below((uint32_t)original.size)];
+            (char)(random_below(2) ? (int)random_below(256)
+                                   : original.data[random_below((uint32_t)original.size)]);
     return (span){str_slice(copy, copy + size), size};
 }
 

@@ -12,7 +12,7 @@ static bool produce_ir(const job *step, const char *sets_folder, span *out) {
 static bool front(const arguments *given) {
     const char *recipe = option_value(given, "--recipe");
     job step;
-    span ir;
+    span ir = {0};
     struct timespec start;
     TRY(step_open(given, recipe, &step));
     /* The IR gets the time at which compiling began, so an edit made meanwhile is not missed. */

@@ -25,7 +25,7 @@ bool lex_fail(lexer *in, const char *at, const char *message) {
 
 static const char *line_end(const lexer *in, const char *at) {
     const char *end = memchr(at, '\n', (size_t)(in->end - at));
-    return end ? end : in->end;
+    return end ? end : at + (in->end - at);
 }
 
 /* The end of the comment at `at`, or `at` itself. Preprocessor lines count as comments. */
@@ -58,9 +58,9 @@ static const char *string_end(lexer *in, const char *at) {
 
 static const char *raw_string_end(lexer *in, const char *quote) {
     size_t length = strcspn(quote + 1, "(");
-    const char *closer =
-        length <= LONGEST_RAW_DELIMITER ? str_format(")%.*s\"", (int)length, quote + 1) : NULL;
-    const char *close = closer ? strstr(quote, closer) : NULL;
+    const char *close = length <= LONGEST_RAW_DELIMITER
+                            ? strstr(quote, str_format(")%.*s\"", (int)length, quote + 1))
+                            : NULL;
     if (!close)
         lex_fail(in, quote, "this raw string is never closed");
     return close ? close + length + 2 : in->end;

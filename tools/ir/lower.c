@@ -25,10 +25,8 @@ static token find_declarator_end(lexer *in) {
     while (lex_more(in) && !span_in(in->current.text, " ( [ { = ; , operator ")) {
         if (lex_is(in, "<")) {
             skip_angles(in);
-        } else if (span_in(in->current.text, " __attribute__ alignas decltype __typeof__ ")) {
-            lex_take(in);
-            lex_skip(in);
-        } else if (str_starts(token_end(in->current), " [[")) {
+        } else if (span_in(in->current.text, " __attribute__ alignas decltype __typeof__ ") ||
+                   str_starts(token_end(in->current), " [[")) {
             lex_take(in);
             lex_skip(in);
         } else {
@@ -118,9 +116,8 @@ bool lower_cuda(const char *path, span text, span *out) {
     lexer in = lex_open(LANGUAGE_CXX, path, text);
     edits changes = {0};
     while (lex_more(&in)) {
-        if (lex_accept(&in, "operator"))
-            lex_take(&in); /* operator<<<T> is no launch */
-        else if (str_starts(in.current.text.data, "<<<"))
+        bool named = lex_accept(&in, "operator"); /* operator<<<T> is no launch */
+        if (!named && str_starts(in.current.text.data, "<<<"))
             TRY(lower_launch(&in, &changes));
         else if (in.current.kind == TOKEN_WORD && span_in(in.current.text, specifiers))
             TRY(lower_specifiers(&in, &changes));
