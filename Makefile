@@ -7,10 +7,14 @@ WARNINGS ?= -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -
 
 version := $(shell sed -n 's/^.define KILN_VERSION "\(.*\)"/\1/p' runtime/kiln.h)
 soname := libkiln.so.0
-includes := -D_GNU_SOURCE -Iruntime -Imk/include/host
+# LZMA is optional: without it, only `<name>.compress := smallest` is missing.
+lzma := $(shell $(CC) $(CPPFLAGS) -E -include lzma.h -x c /dev/null >/dev/null 2>&1 && echo lzma)
+codecs := zstd $(lzma)
+includes := -D_GNU_SOURCE $(if $(lzma),-DKILN_HAVE_LZMA) -Iruntime -Imk/include/host
 tool_includes := $(includes) -Isupport -Iembed -Itools
 compile = $(CC) -std=c11 $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 library_flags := $(includes) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+codecs_found := $(BUILD)/obj/found-zstd$(lzma:%=-%)
 system_libs := -ldl -lpthread
 quiet = $(if $(filter 1,$V),,@echo '  $1 $(@:$(BUILD)/%=%)' &&) mkdir -p $(@D) &&
 
@@ -34,11 +38,11 @@ all: $(addprefix $(BUILD)/,$(programs) $(data) lib/libkiln.so)
 # All but the launch path runs once a process, so the loader is built for size.
 $(filter-out %/launch.o %/library.o %/xxhash.o,$(runtime_objects) $(shared_objects)): size_flags := -Os
 
-$(runtime_objects): $(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/obj/headers-found
+$(runtime_objects): $(BUILD)/obj/%.o: %.c Makefile $(codecs_found)
 	$(call quiet,CC) $(compile) $(library_flags) $(size_flags)
-$(shared_objects): $(BUILD)/obj/shared/%.o: %.c Makefile | $(BUILD)/obj/headers-found
+$(shared_objects): $(BUILD)/obj/shared/%.o: %.c Makefile $(codecs_found)
 	$(call quiet,CC) $(compile) $(library_flags) $(size_flags) '-DKILN_API=__attribute__((visibility("default")))'
-$(tool_objects): $(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/obj/headers-found
+$(tool_objects): $(BUILD)/obj/%.o: %.c Makefile $(codecs_found)
 	$(call quiet,CC) $(compile) $(tool_includes)
 
 # The executor goes into users' images: no debug paths, no sanitizer, and no shadow stack, which
@@ -46,11 +50,11 @@ $(tool_objects): $(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/obj/headers-found
 $(executor_objects): $(BUILD)/obj/%.o: %.c Makefile
 	$(call quiet,CC) $(compile) $(library_flags) -g0 -fno-sanitize=all -fno-lto -fcf-protection=none
 
-$(BUILD)/obj/headers-found:
+$(codecs_found):
 	@$(CC) $(CPPFLAGS) -E -include zstd.h -include xxhash.h -x c /dev/null >/dev/null || { \
 	    echo 'kiln needs the headers of zstd and xxHash: run `make setup`, or install libzstd-dev and libxxhash-dev' >&2; \
 	    exit 1; }
-	@mkdir -p $(@D) && touch $@
+	@mkdir -p $(@D) && rm -f $(@D)/found-* && touch $@
 
 $(BUILD)/lib/libkiln.a: $(runtime_objects)
 $(BUILD)/lib/libkiln-host.a: $(executor_objects)
@@ -58,28 +62,29 @@ $(BUILD)/lib/libkiln.a $(BUILD)/lib/libkiln-host.a:
 	$(call quiet,AR) rm -f $@ && $(AR) rcsD $@ $^
 
 $(BUILD)/lib/$(soname): $(shared_objects)
-	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(soname) $^ -lzstd $(system_libs) -o $@
+	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(soname) $^ $(codecs:%=-l%) $(system_libs) -o $@
 $(BUILD)/lib/libkiln.so: | $(BUILD)/lib/$(soname)
 	$(call quiet,LN) ln -sf $(soname) $@
 
 # The demangler comes from the C++ runtime. Its static part starts faster, where it is installed.
 demangler = $(or $(wildcard $(shell $(CC) -print-file-name=libsupc++.a)),-l:libstdc++.so.6)
 $(BUILD)/bin/kiln: $(tool_objects) $(BUILD)/lib/libkiln.a
-	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(demangler) -lzstd $(system_libs) -o $@
+	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(demangler) $(codecs:%=-l%) $(system_libs) -o $@
 
 $(BUILD)/include/kiln.h: runtime/kiln.h
 	$(call quiet,CP) cp $< $@
 $(BUILD)/share/kiln/%: mk/%
 	@mkdir -p $(@D) && cp $< $@
 
-# Programs should start anywhere, so they get a static zstd if there is one that suits a shared
-# library too.
-static_zstd := -l:libzstd.a -Wl,--exclude-libs,libzstd.a
+# Programs should start anywhere, so they get each codec's static library if there is one that suits
+# a shared library too. The linker takes nothing from a codec that a program does not use.
+static_codec = -l:lib$1.a -Wl,--exclude-libs,lib$1.a
+link_codec = $(shell $(CC) $(LDFLAGS) -shared -Wl,-u,ZSTD_decompress_usingDict,-u,lzma_raw_decoder \
+    $(call static_codec,$1) -o /dev/null 2>/dev/null && echo $(call static_codec,$1) || \
+    echo -Wl,--push-state,--as-needed -l$1 -Wl,--pop-state)
 $(BUILD)/lib/pkgconfig/kiln.pc: kiln.pc.in $(BUILD)/lib/libkiln.a
-	$(call quiet,PC) zstd=-lzstd && \
-	if $(CC) $(LDFLAGS) -shared -Wl,-u,ZSTD_decompress_usingDict $(static_zstd) -o $@.so 2>/dev/null; \
-	then zstd='$(static_zstd)'; fi && rm -f $@.so && \
-	sed -e 's/@VERSION@/$(version)/' -e "s/@LIBS@/$$zstd $(system_libs)/" $< >$@
+	$(call quiet,PC) sed -e 's/@VERSION@/$(version)/' \
+	    -e 's/@LIBS@/$(foreach codec,$(codecs),$(call link_codec,$(codec))) $(system_libs)/' $< >$@
 
 root = '$(subst ','\'',$(DESTDIR)$(PREFIX))'
 install: all

@@ -51,8 +51,12 @@ pieces library_write_archive(const library *lib, pieces pack) {
         STRINGS(str_format("%s_kiln_archive", prefix),
                 str_format("%s_header_expects_interface_%s", prefix, interface.text)),
         {0},
-        found};
-    if (((kiln_view *)pack.at[0].data)->flags & KILN_PACK_HAS_HOST)
+        found,
+        NULL};
+    uint32_t flags = ((kiln_view *)pack.at[0].data)->flags;
+    if (flags & KILN_PACK_HAS_LZMA)
+        plan.needs = "kiln_enable_smallest";
+    if (flags & KILN_PACK_HAS_HOST)
         PUSH(plan.weak, "kiln_host_images_linked");
     span index = symbol_index(plan.strong);
     pieces out = {0};

@@ -5,13 +5,13 @@
 
 static const struct {
     const char *name;
-    int level;
+    int level;      /* zstd's */
     unsigned chain; /* the most images that are decoded to get one */
 } settings[] = {
     [COMPRESS_NONE] = {"none", 0, 1},
     [COMPRESS_FAST] = {"fast", 1, 1},
     [COMPRESS_DEFAULT] = {"default", 19, 4},
-    [COMPRESS_SMALLEST] = {"smallest", 22, KILN_MAX_CHAIN},
+    [COMPRESS_SMALLEST] = {"smallest", 0, KILN_MAX_CHAIN},
 };
 
 bool compression_parse(const char *text, compression *out) {
@@ -70,10 +70,19 @@ bool module_compress(module *of, compression level) {
         image *next = of->images.at[i], *previous = i ? of->images.at[i - 1] : NULL;
         next->base = can_follow(next, previous, level) ? previous : NULL;
         next->stored = next->bytes;
-        ok = level == COMPRESS_NONE || compress_zstd(context, next, settings[level].level);
-        next->record.stored_size = (uint32_t)next->stored.size;
-        next->record.stored_hash = kiln_hash_bytes(next->stored.data, next->stored.size);
+        ok = !settings[level].level || compress_zstd(context, next, settings[level].level);
     }
     ZSTD_freeCCtx(context);
+    for (size_t first = 0, end = 1; ok && level == COMPRESS_SMALLEST && first < of->images.count;
+         first = end++) {
+        while (end < of->images.count && of->images.at[end]->base)
+            end++;
+        ok = images_compress_lzma(of->images.at + first, end - first);
+    }
+    EACH(i, of->images) {
+        image *done = of->images.at[i];
+        done->record.stored_size = (uint32_t)done->stored.size;
+        done->record.stored_hash = kiln_hash_bytes(done->stored.data, done->stored.size);
+    }
     return ok;
 }

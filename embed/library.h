@@ -29,6 +29,7 @@ typedef struct image {
 typedef struct {
     const char *source; /* the path that it is named after */
     const char *name;
+    const char *part; /* "-part2" and so on for the later parts of a split module, else NULL */
     bool prebuilt;
     VEC(image *) images;
     signatures types;
@@ -86,6 +87,9 @@ catalog_entry *library_catalog_find(const library *lib, type *of);
 /* compress.c */
 bool compression_parse(const char *text, compression *out);
 bool module_compress(module *of, compression level);
+
+/* compress_lzma.c: each image's base is the one before it. */
+bool images_compress_lzma(image *const *chain, size_t count);
 
 /* pack_write.c. The pieces point into the library's images. */
 bool library_write_pack(const library *lib, pieces *out);

@@ -14,9 +14,10 @@ bool library_check_name(const char *name) {
                          name, longest);
 }
 
-static char *stem_of(const char *path) {
-    const char *base = path_base(path);
-    return *base == '.' ? str_format("module") : str_slice(base, base + strcspn(base, "."));
+static char *stem_of(const module *of) {
+    const char *base = path_base(of->source);
+    return str_format("%s%s", *base == '.' ? "module" : str_slice(base, base + strcspn(base, ".")),
+                      of->part ? of->part : "");
 }
 
 /* Images sort by vendor, cubins before PTX, then by age, so neighbours compress well together. */
@@ -40,7 +41,7 @@ static bool find_collision(module_list group, bool *out) {
             const module *other = map_get(&slots, target);
             if (other && (other->prebuilt || group.at[m]->prebuilt))
                 return FAIL("%s and %s are both the %s image of module '%s'; remove or rename one",
-                            other->source, group.at[m]->source, target, stem_of(other->source));
+                            other->source, group.at[m]->source, target, stem_of(other));
             *out = *out || other;
             map_put(&slots, target, group.at[m]);
         }
@@ -51,8 +52,12 @@ static bool find_collision(module_list group, bool *out) {
 static void join(module *into, const module *from) {
     EACH(i, from->images)
         PUSH(into->images, from->images.at[i]);
+    signatures both = {0}; /* the parts of a split module share one list */
+    EACH(i, into->types)
+        PUSH(both, into->types.at[i]);
     EACH(i, from->types)
-        PUSH(into->types, from->types.at[i]);
+        PUSH(both, from->types.at[i]);
+    into->types = both;
     into->prebuilt = into->prebuilt && from->prebuilt;
 }
 
@@ -94,7 +99,7 @@ bool library_name_modules(library *lib) {
     strings stems = {0};
     SORT(lib->modules, by_source);
     EACH(i, lib->modules) {
-        const char *stem = stem_of(lib->modules.at[i]->source);
+        const char *stem = stem_of(lib->modules.at[i]);
         if (!map_get(&groups, stem)) {
             map_put(&groups, stem, NEW(module_list));
             PUSH(stems, stem);

@@ -46,7 +46,7 @@ static uint64_t add_symbol(object *out, const char *name, unsigned binding, uint
     Elf64_Sym symbol = {
         .st_name = add_name(out, name),
         .st_info = (unsigned char)ELF64_ST_INFO(binding, section ? STT_OBJECT : STT_NOTYPE),
-        .st_other = binding == STB_LOCAL ? STV_DEFAULT : STV_HIDDEN,
+        .st_other = binding == STB_LOCAL || !section ? STV_DEFAULT : STV_HIDDEN,
         .st_shndx = section,
         .st_size = out->sections[section].sh_size};
     buf_add(&out->symbols, &symbol, sizeof symbol);
@@ -71,7 +71,7 @@ static void add_library(object *out, const object_plan *plan) {
                              .sh_size = sizeof library},
                 &library);
     add_symbol(out, "", STB_LOCAL, SHN_UNDEF);
-    Elf64_Rela relocations[2] = {
+    Elf64_Rela relocations[3] = {
         {offsetof(kiln_library, bytes),
          ELF64_R_INFO(add_symbol(out, "kiln_pack_bytes", STB_LOCAL, PACK), abi.absolute), 0}};
     uint32_t locals = (uint32_t)(out->symbols.size / sizeof(Elf64_Sym));
@@ -79,15 +79,20 @@ static void add_library(object *out, const object_plan *plan) {
         add_symbol(out, plan->strong.at[i], STB_GLOBAL, DATA);
     EACH(i, plan->weak)
         add_symbol(out, plan->weak.at[i], STB_WEAK, DATA);
+    uint32_t count = 1;
+    if (plan->needs)
+        relocations[count++] = (Elf64_Rela){
+            offsetof(kiln_library, decoder),
+            ELF64_R_INFO(add_symbol(out, plan->needs, STB_GLOBAL, SHN_UNDEF), abi.absolute), 0};
     if (plan->link_check)
-        relocations[1] = (Elf64_Rela){
+        relocations[count++] = (Elf64_Rela){
             offsetof(kiln_library, link_check),
             ELF64_R_INFO(add_symbol(out, plan->link_check, STB_GLOBAL, SHN_UNDEF), abi.absolute),
             0};
     add_section(out, RELOCATIONS, ".rela.data.kiln",
                 (Elf64_Shdr){.sh_type = SHT_RELA,
                              .sh_flags = SHF_INFO_LINK,
-                             .sh_size = (plan->link_check ? 2 : 1) * sizeof *relocations,
+                             .sh_size = count * sizeof *relocations,
                              .sh_link = SYMBOLS,
                              .sh_info = DATA,
                              .sh_entsize = sizeof *relocations},

@@ -4,11 +4,12 @@
 
 #include "file.h"
 
-/* All symbols are hidden. The object has one kiln_library, whose `bytes` is the pack. */
+/* All that it defines is hidden. The object has one kiln_library, whose `bytes` is the pack. */
 typedef struct {
     pieces pack;
     strings strong, weak;   /* names for the kiln_library */
     const char *link_check; /* an undefined symbol for its `link_check`, or NULL */
+    const char *needs;      /* an undefined symbol for its `decoder`, or NULL */
 } object_plan;
 
 pieces object_write(const object_plan *plan);

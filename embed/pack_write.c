@@ -125,6 +125,7 @@ static uint64_t add_modules(writer *out, const library *lib, kiln_pack_header *h
             PUSH(*contents, next->stored);
             offset += next->stored.size;
             header->flags |= next->target.vendor == KILN_VENDOR_HOST ? KILN_PACK_HAS_HOST : 0;
+            header->flags |= record.codec == KILN_CODEC_LZMA ? KILN_PACK_HAS_LZMA : 0;
             buf_format(&identity, "%s\n%s\n%s\n", from->name, target.text,
                        kiln_hash_hex(record.fingerprint).text);
         }

@@ -18,7 +18,7 @@ kiln.default_goal := $(.DEFAULT_GOAL)
 kiln.empty :=
 kiln.space := $(kiln.empty) $(kiln.empty)
 kiln.equals := =
-kiln.unusable := : ; = % \ * ? [ ( ) | ' " , $$ \#
+kiln.unusable := : ; = % \ * ? [ ( ) | ' " , < > $$ \#
 
 kiln.quote = '$(subst ','\'',$1)'
 kiln.escape = $(subst $(kiln.space),\ ,$1)
@@ -66,44 +66,50 @@ kiln.settings = :library: $(call kiln.quote,$1) :folder: $(KILN_BUILD)/kiln/$1 \
 # A source's path, made safe to put below the build folder.
 kiln.key = $(subst ../,_up/,$(patsubst /%,_root/%,$1))
 
-# The templates below read: kiln.lib, kiln.dir, kiln.source, kiln.file (its key), kiln.vendor,
-# kiln.targets (that vendor's) and kiln.recipe (the front step's).
+# The recipes of the per-source steps. Each takes what it needs from its prerequisites.
+kiln.folder_of = $(notdir $(patsubst %/,%,$(dir $1)))
+kiln.do_front = $(call kiln.say,COMPILE  ,$< $(call kiln.folder_of,$(word 2,$^)))$(call \
+    kiln.step,front) --recipe $(word 2,$^) --source '$<'
+kiln.do_assemble = $(call kiln.say,IMAGE    ,$1 $*)$(call \
+    kiln.step,assemble) --recipe $(word 2,$^) --source '$1' $<
+kiln.do_types = $(call kiln.say,TYPES    ,$(word 3,$^) $(call kiln.folder_of,$(word 2,$^)))$(call \
+    kiln.step,types) --recipe $(word 2,$^) --source '$(word 3,$^)' $<
+kiln.do_module = $(call kiln.say,MODULE   ,$<)$(call \
+    kiln.step,module) --recipe $(word 2,$^) --source '$<' $(wordlist 3,$(words $^),$^)
 
-define kiln.vendor_rules
-kiln.ir := $(kiln.targets:%=$(kiln.dir)/%/$(kiln.file).$(kiln.$(kiln.vendor).ir))
-kiln.images := $(kiln.targets:%=$(kiln.dir)/%/$(kiln.file).image)
-kiln.types := $(kiln.dir)/$(firstword $(kiln.targets))/$(kiln.file).types
-kiln.inputs += $$(kiln.images) $$(kiln.types)
-kiln.depfiles += $$(kiln.ir:=.d)
-$$(kiln.ir): $(kiln.dir)/%/$(kiln.file).$(kiln.$(kiln.vendor).ir): $(kiln.source) $(kiln.dir)/%/$(kiln.recipe).recipe | $($(kiln.lib).depends)
-	$$(call kiln.say,COMPILE  ,$$< $$*)$$(call kiln.step,front) --recipe $$(word 2,$$^) --source '$$<'
-$$(kiln.images): $(kiln.dir)/%/$(kiln.file).image: $(kiln.dir)/%/$(kiln.file).$(kiln.$(kiln.vendor).ir) $(kiln.dir)/%/assemble.recipe
-	$$(call kiln.say,IMAGE    ,$(kiln.source) $$*)$$(call kiln.step,assemble) --recipe $$(word 2,$$^) --source '$(kiln.source)' $$<
-$$(kiln.types): $$(firstword $$(kiln.ir)) $(kiln.dir)/$(firstword $(kiln.targets))/$(kiln.recipe).recipe $(kiln.source)
-	$$(call kiln.say,TYPES    ,$(kiln.source) $(firstword $(kiln.targets)))$$(call kiln.step,types) --recipe $$(word 2,$$^) --source '$$(word 3,$$^)' $$<
+# The rules for a source are the same text for every source with its suffix, so they are worked out
+# once, with <source> for its path and <file> for its key. $1: the suffix; $2: a vendor; $3: a target
+# that runs a front end, whose IR serves kiln.followers.
+kiln.front_recipe = $(if $(filter $1,$(kiln.$2.sources)),front,$(if $(filter $1,$(kiln.$2.ir_sources)),assemble))
+kiln.followers = $(patsubst from-$3:%,%,$(filter from-$3:%,$(kiln.plan)))
+kiln.leaders = $(if $(kiln.front_recipe),$(foreach t,$(kiln.targets.$2),$(if $(filter from-$t:%,$(kiln.plan)),$t)))
+kiln.ir = $(kiln.dir)/$3/<file>.$(kiln.$2.ir)
+kiln.types = $(foreach t,$(firstword $(kiln.leaders)),$(kiln.dir)/$t/<file>.types)
+kiln.inputs = $(if $(kiln.leaders),$(kiln.targets.$2:%=$(kiln.dir)/%/<file>.image) $(kiln.types))
+
+define kiln.leader_rules
+
+$(kiln.ir): <source> $(kiln.dir)/$3/$(kiln.front_recipe).recipe | $($(kiln.lib).depends) ; $$(kiln.do_front)
+$(patsubst %,$(kiln.dir)/%/<file>.image,$(kiln.followers)): $(kiln.dir)/%/<file>.image: $(kiln.ir) \
+    $(kiln.dir)/%/assemble.recipe ; $$(call kiln.do_assemble,<source>)
+$(if $(filter $3,$(firstword $(kiln.leaders))),$(kiln.types): $(kiln.ir) \
+    $(kiln.dir)/$3/$(kiln.front_recipe).recipe <source> ; $$(kiln.do_types))
+$$(eval $$(file <$(kiln.ir).d))
+endef
+kiln.vendor_rules = $(foreach leader,$(kiln.leaders),$(call kiln.leader_rules,$1,$2,$(leader)))
+kiln.all_inputs = $(strip $(foreach v,$(kiln.vendors),$(call kiln.inputs,$1,$v)))
+
+define kiln.buildable_rules
+$(foreach v,$(kiln.vendors),$(call kiln.vendor_rules,$1,$v))
+$(kiln.dir)/modules/<file>.kiln: <source> $(kiln.dir)/module.recipe $(kiln.all_inputs) ; $$(kiln.do_module)
+kiln.parts += <source> $(kiln.dir)/modules/<file>.kiln
 endef
 
-define kiln.module_rule
-$(kiln.dir)/modules/$(kiln.file).kiln: $(kiln.source) $(kiln.dir)/module.recipe $(kiln.inputs)
-	$$(call kiln.say,MODULE   ,$$<)$$(call kiln.step,module) --recipe $$(word 2,$$^) --source '$$<' $$(wordlist 3,$$(words $$^),$$^)
-kiln.parts += $(kiln.source) $(kiln.dir)/modules/$(kiln.file).kiln
-endef
-
-define kiln.source_rules
-kiln.file := $(call kiln.key,$(kiln.source))
-kiln.suffix := $(call kiln.lower,$(suffix $(kiln.source)))
-kiln.inputs :=
-$$(foreach kiln.vendor,$(kiln.vendors),$$(foreach kiln.recipe,$$(if $$(filter $$(kiln.suffix),$$(kiln.$$(kiln.vendor).sources)),front,$$(if \
-    $$(filter $$(kiln.suffix),$$(kiln.$$(kiln.vendor).ir_sources)),assemble)),$$(eval \
-    kiln.targets := $$(kiln.targets.$$(kiln.vendor)))$$(if $$(kiln.targets),$$(eval $$(kiln.vendor_rules)))))
-ifeq ($$(filter $$(kiln.suffix),$(kiln.known)),)
-kiln.problem := $(kiln.lib).sources: kiln cannot build '$(kiln.source)'; it takes $(kiln.known), and no names with spaces
-else ifneq ($$(kiln.inputs)$$(filter $$(kiln.suffix),$(kiln.prebuilt)),)
-$$(eval $$(kiln.module_rule))
-else
-kiln.unbuilt += $(kiln.source)
-endif
-endef
+kiln.suffix_rules = $(if $(kiln.all_inputs)$(filter $1,$(kiln.prebuilt)),$(kiln.buildable_rules),$(if \
+    $(filter $1,$(kiln.known)),kiln.unbuilt += <source>,kiln.problem := $(kiln.lib).sources: kiln cannot \
+    build '<source>'; it takes $(kiln.known) and no names with spaces))
+kiln.remember_rules = $(eval kiln.rules$1 := $$(call kiln.suffix_rules,$(call kiln.lower,$1)))
+kiln.add_source = $(eval $(subst <source>,$1,$(subst <file>,$(kiln.key),$(kiln.rules$(suffix $1)))))
 
 kiln.unique = $(foreach item,$1,$(if $(kiln.seen.$(kiln.lib).$(item)),,$(eval kiln.seen.$(kiln.lib).$(item) := 1)$(item)))
 
@@ -118,11 +124,11 @@ $$(foreach v,$(kiln.vendors),$$(eval kiln.targets.$$v := $$(patsubst $$v:%,%,$$(
 $$(if $$(filter skipped:%,$$(kiln.plan)),$$(info kiln: $(kiln.lib): KILN_SKIP leaves out $$(patsubst skipped:%,%,$$(filter skipped:%,$$(kiln.plan)))))
 kiln.parts :=
 kiln.unbuilt :=
-kiln.depfiles := $$(wildcard $$(kiln.dir)/headers/*.d)
 kiln.problem := $$(foreach c,$$(kiln.unusable),$$(if $$(findstring $$c,$$($(kiln.lib).sources)),$$c))
 kiln.problem := $$(if $$(strip $$(kiln.problem)),$(kiln.lib).sources: Make cannot take $$(strip $$(kiln.problem)) in a file name; rename the source)
-$$(if $$(kiln.problem),,$$(foreach kiln.source,$$(call kiln.unique,$$(patsubst ./%,%,$$($(kiln.lib).sources))),$$(eval $$(kiln.source_rules))))
-$$(foreach depfile,$$(kiln.depfiles),$$(eval $$(file <$$(depfile))))
+$$(if $$(kiln.problem),,$$(foreach suffix,$$(sort $$(suffix $$($(kiln.lib).sources))),$$(call kiln.remember_rules,$$(suffix)))$$(call \
+    kiln.remember_rules,)$$(foreach source,$$(call kiln.unique,$$(patsubst ./%,%,$$($(kiln.lib).sources))),$$(call kiln.add_source,$$(source))))
+$$(foreach depfile,$$(wildcard $$(kiln.dir)/headers/*.d),$$(eval $$(file <$$(depfile))))
 kiln.problem.$(kiln.lib) := $$(or $$(kiln.problem),$$(if $$(strip $$($(kiln.lib).sources)),,$(kiln.lib).sources is empty; set it before including kiln.mk),$$(if \
     $$(kiln.parts),,no source of library '$(kiln.lib)' can be built for its targets; check $(kiln.lib).targets))
 kiln.parts.$(kiln.lib) := $$(strip $$(kiln.parts))

@@ -18,12 +18,13 @@ static kiln_status unzstd(const kiln_image_record *image, const void *stored, co
     return KILN_OK;
 }
 
-static kiln_status decode_one(kiln_view *view, const kiln_image_record *image, const void *base,
-                              char **out) {
+#pragma weak kiln_decode_lzma
+
+/* Decodes chain[0]. `base` is chain[1] decoded, for the codec that needs it so. */
+static kiln_status decode_one(kiln_view *view, const uint32_t *chain, size_t length,
+                              const void *base, char **out) {
+    const kiln_image_record *image = kiln_view_image(view, *chain);
     const char *stored = (const char *)view + image->offset;
-    KILN_TRY(kiln_view_mismatch(KILN_ERROR_DAMAGED, image->stored_hash,
-                                kiln_hash_bytes(stored, image->stored_size),
-                                "the stored image is damaged"));
     *out = malloc((size_t)image->size + 1);
     if (!*out)
         return KILN_NO_MEMORY();
@@ -31,10 +32,14 @@ static kiln_status decode_one(kiln_view *view, const kiln_image_record *image, c
     if (image->codec == KILN_CODEC_ZSTD)
         KILN_TRY(
             unzstd(image, stored, base, base ? kiln_view_image(view, image->base)->size : 0, *out));
+    else if (image->codec == KILN_CODEC_LZMA && kiln_decode_lzma)
+        KILN_TRY(kiln_decode_lzma(view, chain, length, *out));
     else if (image->codec == KILN_CODEC_NONE && image->size == image->stored_size)
         memcpy(*out, stored, image->size);
     else
-        return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "unknown compression %u; upgrade kiln",
+        return KILN_FAIL(KILN_ERROR_UNSUPPORTED,
+                         "the program has no decoder for compression %u; call "
+                         "kiln_enable_smallest, or upgrade kiln",
                          image->codec);
     return kiln_view_mismatch(KILN_ERROR_DAMAGED, image->content_hash,
                               kiln_hash_bytes(*out, image->size), "the decoded image is damaged");
@@ -43,17 +48,27 @@ static kiln_status decode_one(kiln_view *view, const kiln_image_record *image, c
 kiln_status kiln_view_decode(kiln_view *view, uint32_t image, void **out) {
     uint32_t chain[KILN_MAX_CHAIN];
     size_t length = 0;
-    for (; image != KILN_NONE; image = kiln_view_image(view, image)->base)
+    bool one_stream = kiln_view_image(view, image)->codec == KILN_CODEC_LZMA;
+    do {
+        const kiln_image_record *link = kiln_view_image(view, image);
+        KILN_TRY(
+            kiln_view_blame(view, image,
+                            kiln_view_mismatch(KILN_ERROR_DAMAGED, link->stored_hash,
+                                               kiln_hash_bytes((const char *)view + link->offset,
+                                                               link->stored_size),
+                                               "the stored image is damaged")));
         chain[length++] = image;
+        image = link->base;
+    } while (image != KILN_NONE);
     char *base = NULL;
-    while (length--) {
+    for (size_t at = one_stream ? 1 : length; at--;) {
         char *next = NULL;
-        kiln_status status = decode_one(view, kiln_view_image(view, chain[length]), base, &next);
+        kiln_status status = decode_one(view, chain + at, length - at, base, &next);
         free(base);
         base = next;
         if (status != KILN_OK) {
             free(base);
-            return kiln_view_blame(view, chain[length], status);
+            return kiln_view_blame(view, chain[at], status);
         }
     }
     *out = base;

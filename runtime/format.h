@@ -20,9 +20,17 @@
 #define KILN_SECTION ".kiln"
 #define KILN_LARGE_SECTION ".lrodata"
 
-enum { KILN_PACK_HAS_HOST = 1 };
+enum { KILN_PACK_HAS_HOST = 1, KILN_PACK_HAS_LZMA = 2 };
 enum { KILN_IMAGE_STAMPED = 1 };
-enum { KILN_CODEC_NONE = 0, KILN_CODEC_ZSTD = 1 };
+enum { KILN_CODEC_NONE = 0, KILN_CODEC_ZSTD = 1, KILN_CODEC_LZMA = 2 };
+
+/* In an LZMA stream, zeros pad each image to this, which keeps instructions in step with it. */
+#define KILN_LZMA_ALIGN 16U
+
+/* The dictionary for a stream of `total` bytes. */
+static inline uint32_t kiln_lzma_window(uint64_t total) {
+    return total < 4096 ? 4096 : total > (64U << 20) ? 64U << 20 : (uint32_t)total;
+}
 
 typedef enum {
     KILN_TABLE_MODULES,

@@ -98,6 +98,10 @@ KILN_API kiln_status kiln_pack_open_named(const char *path, const char *name, ki
  * and no other thread using it. Accepts NULL, and ignores a pack that a linked archive owns. */
 KILN_API void kiln_pack_close(kiln_pack *pack);
 
+/* Links the decoder for `<name>.compress := smallest`. An archive brings it along by itself; a
+ * program that opens such a pack from a file calls this once, anywhere. */
+KILN_API kiln_status kiln_enable_smallest(void);
+
 /* Checks every stored byte and decodes every image. Starts no driver. */
 KILN_API kiln_status kiln_pack_verify(kiln_pack *pack);
 
@@ -188,7 +192,7 @@ static inline kiln_arg kiln_make_arg(const void *data, size_t size) {
 typedef struct kiln_library {
     const void *bytes;
     uint64_t size;
-    const void *link_check;
+    const void *link_check, *decoder; /* only there to make the linker find them */
     kiln_pack *pack;
 } kiln_library;
 

@@ -16,6 +16,9 @@ kiln_status kiln_view_check_index(kiln_view *view);
 /* Checks and decodes an image into a malloc'ed buffer that ends with an extra NUL. */
 kiln_status kiln_view_decode(kiln_view *view, uint32_t image, void **out);
 
+/* lzma.c. `chain` is the wanted image, then its base, and so on. */
+kiln_status kiln_decode_lzma(kiln_view *view, const uint32_t *chain, size_t length, char *out);
+
 /* Checks all that the header and index checks do not. */
 kiln_status kiln_view_verify(kiln_view *view);
 

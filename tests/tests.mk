@@ -25,10 +25,10 @@ unit_objects := $(unit_sources:%.c=$(BUILD)/unit/%.o)
 sanitize := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 .SECONDARY: $(unit_objects)
 
-$(BUILD)/unit/%.o: %.c Makefile
+$(BUILD)/unit/%.o: %.c Makefile $(codecs_found)
 	$(call quiet,CC) $(compile) $(tool_includes) $(sanitize)
 $(BUILD)/unit/test_%: tests/unit/test_%.c tests/unit/unit.h $(unit_objects)
 	$(call quiet,LD) $(CC) -std=c11 -g $(CPPFLAGS) $(WARNINGS) -Wno-conversion $(tool_includes) $(sanitize) \
-	    $< $(unit_objects) $(demangler) -lcmocka -lzstd $(system_libs) -o $@
+	    $< $(unit_objects) $(demangler) -lcmocka $(codecs:%=-l%) $(system_libs) -o $@
 
 -include $(unit_objects:.o=.d)

@@ -10,7 +10,7 @@ enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 static const command *const commands[] = {
     &rewrite_command, &pack_command,   &inspect_command,   &extract_command, &verify_command,
     &select_command,  &plan_command,   &configure_command, &front_command,   &assemble_command,
-    &types_command,   &module_command, &embed_command};
+    &types_command,   &module_command, &embed_command,     &rtc_command};
 
 static bool misused;
 
@@ -124,6 +124,7 @@ static int run(strings words) {
 }
 
 int main(int argc, char **argv) {
+    kiln_enable_smallest();
     int status = run((strings){(const char **)argv + 1, argc ? (size_t)argc - 1 : 0});
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("kiln: cannot write to standard output");

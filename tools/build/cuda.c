@@ -3,11 +3,14 @@
 
 #include "types/declared.h"
 
+#include <stdio.h>
+
 enum {
     FIRST_A_TARGET = 90,
     FIRST_F_TARGET = 100,
     FIRST_F_RELEASE = 12090,
-    THOR_RENAME_RELEASE = 13000
+    THOR_RENAME_RELEASE = 13000,
+    FIRST_UNTESTED_RELEASE = 14000
 };
 
 static strings places_for(recipe_draft *draft, const char *tool) {
@@ -72,6 +75,33 @@ static bool check_nvcc_target(strings nvcc, const char *tool, unsigned release,
                    str_replace(str_join(known, " "), "compute_", "sm_")));
 }
 
+/* Replaces nvcc's command with `kiln rtc` on the NVRTC of nvcc's own toolkit. */
+static bool use_nvrtc(recipe_draft *draft, const char *nvcc, unsigned release, strings *argv) {
+    const char *home = path_folder(path_folder(path_real(nvcc))),
+               *chosen = recipe_text(draft, "NVRTC");
+    strings roots = STRINGS(home, str_format("%s/targets/x86_64-linux", home),
+                            str_format("%s/targets/sbsa-linux", home));
+    const char *library = *chosen && recipe_file(draft, chosen) ? chosen : NULL, *headers = home;
+    EACH(i, roots) {
+        for (int wide = 0; !*chosen && !library && wide < 2; wide++) {
+            const char *path = str_format("%s/lib%s/libnvrtc.so.%u", roots.at[i], wide ? "64" : "",
+                                          release / 1000);
+            library = recipe_file(draft, path) ? path : NULL;
+        }
+        headers = file_exists(str_format("%s/include/cuda_runtime.h", roots.at[i])) ? roots.at[i]
+                                                                                    : headers;
+    }
+    if (!library)
+        return FAIL("there is no NVRTC at %s; install it (conda-forge's cuda-nvrtc), or set NVRTC "
+                    "to libnvrtc.so",
+                    *chosen ? chosen : home);
+    *argv = (strings){0};
+    strings_add(argv, STRINGS(path_real("/proc/self/exe"), "rtc", "--library", library, "--",
+                              "-default-device", str_format("-I%s/include", headers),
+                              str_format("-I%s/include/cccl", headers)));
+    return true;
+}
+
 static bool configure_front(recipe_draft *draft, const build_target *target) {
     strings argv;
     const char *tool, *version;
@@ -87,6 +117,13 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
     const char *host_compiler = recipe_environment(draft, "NVCC_CCBIN");
     recipe_program(draft, *host_compiler ? host_compiler : "gcc");
     watch_nvcc_environment(draft, &unused);
+    const char *front_end = recipe_text(draft, "front_end");
+    if (str_equal(front_end, "nvrtc"))
+        TRY(use_nvrtc(draft, tool, release, &argv));
+    else if (*front_end && !str_equal(front_end, "nvcc"))
+        return FAIL("%s.front_end is '%s'; use nvcc or nvrtc", draft->from->library, front_end);
+    else if (argv.count == 1 && release < FIRST_UNTESTED_RELEASE) /* not "ccache nvcc" */
+        recipe_put(draft, "lowers", STRINGS("1"));
     strings_add(&argv, STRINGS("-ptx", "-x", "cu",
                                str_format("-arch=%s", architecture("compute", &target->target))));
     TRY(toolchain_add_flags(draft, "cuda_flags", &argv));
@@ -158,11 +195,44 @@ static bool configure_assemble(recipe_draft *draft, const build_target *target) 
     return true;
 }
 
+static const char *quick_types_path(const char *ir_path) {
+    return str_format("%s.types", ir_path);
+}
+
+/* ccache takes `-ptx` only along with `-c`, with which sccache would write a host object instead.
+ */
+static bool run_front_end(const job *step, strings arguments, bool quiet, span *out) {
+    strings all = {0};
+    if (job_is_behind(step, "ccache") &&
+        !strings_have(record_values(step->recipe, "compile"), "rtc"))
+        PUSH(all, "-c");
+    strings_add(&all, arguments);
+    return job_produce(step, "compile", all, ".ptx", quiet, out);
+}
+
 static bool compile(const job *step, const char *depfile, span *out) {
-    span ptx;
-    return job_produce(step, "compile", STRINGS("-MD", "-MF", depfile, step->source), ".ptx", false,
-                       &ptx) &&
-           ptx_stabilize(step->source, ptx, out);
+    strings arguments = {0};
+    const char *lowered = file_temporary(step->output, ".gpu");
+    strings_add(&arguments, STRINGS("-MD", "-MF", depfile, step->source));
+    /* See types/lowered.c. A compiler cache would not keep the file, and its name would spoil the
+     * cache's key. cicc writes it only along with two others. */
+    if (!step->launcher.count && *record_value(step->recipe, "lowers"))
+        strings_add(
+            &arguments,
+            STRINGS("-Xcicc",
+                    str_format("--gen_device_file_name,%s,--gen_c_file_name,%s,--stub_file_name,%s",
+                               lowered, file_temporary(step->output, ".c"),
+                               file_temporary(step->output, ".c"))));
+    span text;
+    ir_module ptx;
+    signatures simple = {0};
+    remove(quick_types_path(step->output));
+    TRY(run_front_end(step, arguments, false, &text) &&
+        ptx_stabilize(step->source, text, true, out));
+    if (file_read(lowered, &text) && ir_parse(step->source, *out, &ptx) &&
+        signatures_of_lowered_c(text, &ptx, &simple))
+        return file_write(quick_types_path(step->output), signatures_write(simple));
+    return true;
 }
 
 static bool import(const job *step, span *out) {
@@ -191,13 +261,15 @@ static bool assemble(const job *step, const char *ir_path, span *out) {
 }
 
 static bool declare(const job *step, const char *ir_path, signatures *out) {
-    (void)ir_path;
+    if (file_exists(quick_types_path(ir_path)))
+        return signatures_read(quick_types_path(ir_path), out);
     span text;
     ir_module ptx;
     type_reader reader = {0};
     /* Some inline assembly compiles only with the optimizer, which -G alone turns off. */
-    TRY(job_produce(step, "compile", STRINGS("-G", step->source), ".ptx", true, &text) ||
-        job_produce(step, "compile", STRINGS("-G", "-dopt=on", step->source), ".ptx", true, &text));
+    TRY(run_front_end(step, STRINGS("-G", step->source), true, &text) ||
+        run_front_end(step, STRINGS("-G", "-dopt=on", step->source), true, &text));
+    TRY(ptx_stabilize(step->source, text, false, &text));
     TRY(ir_parse(step->source, text, &ptx) && dwarf_from_ptx(&ptx, &reader.debug));
     type_reader_index(&reader);
     signatures_of_ir(&ptx, &reader, NULL, out);

@@ -97,6 +97,8 @@ static strings source_arguments(const job *step, strings before) {
     strings_add(&arguments, before);
     if (!str_equal(path_extension(step->source), "hip"))
         PUSH(arguments, "-DKILN_CUDA_SOURCE");
+    if (job_is_behind(step, "sccache")) /* which caches nothing without it */
+        PUSH(arguments, "-c");
     PUSH(arguments, step->source);
     return arguments;
 }

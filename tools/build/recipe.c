@@ -148,6 +148,9 @@ static const char *observe(const settings *current, strings line) {
     const char *key = line.at[0], *name = line.at[1];
     if (str_equal(key, "setting"))
         return process_command_line(record_values(current->lists, name));
+    for (size_t i = 0; str_equal(key, "leader") && i < current->targets.count; i++)
+        if (str_ends(name, str_format(" %s", current->targets.at[i].name)))
+            return current->targets.at[i].leader;
     if (str_equal(key, "environment"))
         return environment_value(name);
     if (str_equal(key, "kiln"))

@@ -91,6 +91,33 @@ bool settings_parse_config(const char *text, strings *out) {
     return true;
 }
 
+/* sm_NN and compute_NN have one front-end command, so they always share it. `family` and `all` give
+ * a plain cubin the PTX of the oldest plain target in its major version, or of all. */
+static bool can_lead(const kiln_target *leader, const kiln_target *follower, const char *share) {
+    if (leader->vendor != KILN_VENDOR_CUDA || follower->vendor != KILN_VENDOR_CUDA ||
+        leader->suffix != follower->suffix)
+        return false;
+    bool wide = str_equal(share, "all") ||
+                (str_equal(share, "family") && leader->number / 10 == follower->number / 10);
+    return leader->number == follower->number ||
+           (wide && !follower->suffix && !follower->ptx && leader->number < follower->number);
+}
+
+static bool choose_leaders(settings *out) {
+    const char *share = record_value(out->lists, "share");
+    if (*share && !span_in(str_span(share), " exact family all "))
+        return FAIL("%s.share is '%s'; use exact, family or all", out->library, share);
+    EACH(i, out->targets) {
+        const build_target *best = &out->targets.at[i];
+        for (size_t j = out->targets.count; j--;)
+            if (can_lead(&out->targets.at[j].target, &out->targets.at[i].target, share) &&
+                out->targets.at[j].target.number <= best->target.number)
+                best = &out->targets.at[j];
+        out->targets.at[i].leader = best->folder;
+    }
+    return true;
+}
+
 static bool choose_targets(settings *out) {
     build_targets all = {0};
     strings skip = str_split(record_value(out->lists, "skip"), " \t,");
@@ -130,5 +157,5 @@ bool settings_parse(strings words, settings *out) {
     }
     out->library = record_value(out->lists, "library");
     out->folder = record_value(out->lists, "folder");
-    return library_check_name(out->library) && choose_targets(out);
+    return library_check_name(out->library) && choose_targets(out) && choose_leaders(out);
 }

@@ -11,6 +11,7 @@ typedef struct {
     kiln_target target;
     const char *name;   /* "gfx90a:xnack-" */
     const char *folder; /* "gfx90a_xnack-": Make cannot have a colon in a file name */
+    const char *leader; /* the folder of the target whose front-end run it uses */
 } build_target;
 
 typedef VEC(build_target) build_targets;

@@ -55,11 +55,23 @@ const char *toolchain_skip_hint(const build_target *target) {
                       vendor_name(target->target.vendor));
 }
 
+bool job_is_behind(const job *step, const char *program) {
+    EACH(i, step->launcher)
+        if (str_equal(path_base(step->launcher.at[i]), program))
+            return true;
+    return false;
+}
+
 bool job_run(const job *step, const char *command, strings arguments, bool quiet) {
     strings argv = {0};
     buffer output = {0};
-    strings_add(&argv, step->launcher);
-    strings_add(&argv, record_values(step->recipe, command));
+    strings line = record_values(step->recipe, command);
+    /* A compiler cache has nothing to offer other programs, and sccache refuses to run them. */
+    bool cache = job_is_behind(step, "ccache") || job_is_behind(step, "sccache");
+    if (!cache || !(str_ends(command, "-link") || strings_have(line, "rtc") ||
+                    step->target.vendor == KILN_VENDOR_HOST))
+        strings_add(&argv, step->launcher);
+    strings_add(&argv, line);
     strings_add(&argv, arguments);
     if (step->verbose) {
         puts(process_command_line(argv));

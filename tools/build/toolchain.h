@@ -48,6 +48,9 @@ bool toolchain_wants_werror(recipe_draft *draft);
 /* The remedy that goes with every missing or unfit toolchain. */
 const char *toolchain_skip_hint(const build_target *target);
 
+/* Whether the launcher includes this program. */
+bool job_is_behind(const job *step, const char *program);
+
 /* Runs the recipe's `command` line with more arguments, behind the user's launcher. A `quiet`
  * command's messages show only if it fails. */
 bool job_run(const job *step, const char *command, strings arguments, bool quiet);

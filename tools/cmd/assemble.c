@@ -5,6 +5,8 @@
 #include "ir/ir.h"
 #include "ir/lower.h"
 
+#include <stdlib.h>
+
 typedef struct {
     span text;
     kiln_hash hash;
@@ -43,33 +45,51 @@ static kiln_hash hash_with(kiln_hash seed, records recipe, strings keys) {
     return kiln_hash_bytes(text.data, text.size);
 }
 
-static bool assemble(const job *step, const char *ir_path) {
+static kiln_hash fingerprint_of(const job *step, kiln_hash ir) {
+    bool own_back_end = step_has_ir_source(step) && *record_value(step->recipe, "identity-ir");
+    return hash_with(ir, step->recipe,
+                     STRINGS("target", own_back_end ? "identity-ir" : "identity", "flags", "abi"));
+}
+
+static bool assemble_part(const job *step, span text, kiln_hash hash, buffer *out) {
     const toolchain *tools = toolchain_of(step->target.vendor);
+    const char *stamped = str_format("%s.%s", step->output, tools->ir_extension);
+    kiln_hash fingerprint = fingerprint_of(step, hash);
+    bool host = step->target.vendor == KILN_VENDOR_HOST;
+    ir_module parsed;
+    image result;
+    span bytes;
+    TRY(host || ir_parse(step->source, text, &parsed));
+    TRY(file_write(stamped, host ? host_stamp(text, fingerprint) : ir_stamp(&parsed, fingerprint)));
+    TRY(tools->assemble(step, stamped, &bytes) && image_parse(step->source, bytes, &result));
+    step_add_part(out, bytes);
+    return packs_status("the assembler's output",
+                        kiln_view_mismatch(KILN_ERROR_MISMATCH, fingerprint,
+                                           result.record.fingerprint, "its stamp is wrong"));
+}
+
+static bool assemble(const job *step, const char *ir_path) {
     rewritten ir = {0};
     TRY(rewrite(step, ir_path, &ir));
-    bool own_back_end = step_has_ir_source(step) && *record_value(step->recipe, "identity-ir");
-    kiln_hash fingerprint =
-        hash_with(ir.hash, step->recipe,
-                  STRINGS("target", own_back_end ? "identity-ir" : "identity", "flags", "abi"));
     /* Another copy of the assembler may call itself the same, so it runs again. */
-    kiln_hash key = hash_with(fingerprint, step->recipe, STRINGS("program", "kiln"));
-    buffer notes = {0};
+    kiln_hash key =
+        hash_with(fingerprint_of(step, ir.hash), step->recipe, STRINGS("program", "kiln", "split"));
+    buffer notes = {0}, images = {0};
     span bytes;
     record_write(&notes, "matched", ir.matched);
     if (step_is_done(step->output, key))
         return file_read(step->output, &bytes) &&
                step_finish(step->output, bytes, key, buf_span(&notes));
 
-    const char *stamped = str_format("%s.%s", step->output, tools->ir_extension);
-    image result;
-    TRY(file_write(stamped, step->target.vendor == KILN_VENDOR_HOST
-                                ? host_stamp(ir.text, fingerprint)
-                                : ir_stamp(&ir.module, fingerprint)));
-    TRY(tools->assemble(step, stamped, &bytes) && image_parse(step->source, bytes, &result));
-    TRY(packs_status("the assembler's output",
-                     kiln_view_mismatch(KILN_ERROR_MISMATCH, fingerprint, result.record.fingerprint,
-                                        "its stamp is wrong")));
-    return step_finish(step->output, bytes, key, buf_span(&notes));
+    ir_parts parts = {&ir.text, 1};
+    if (step->target.vendor == KILN_VENDOR_CUDA)
+        parts = ptx_split(&ir.module, strtoul(record_value(step->recipe, "split"), NULL, 10));
+    EACH(i, parts)
+        TRY(assemble_part(step, parts.at[i],
+                          parts.count == 1 ? ir.hash
+                                           : kiln_hash_bytes(parts.at[i].data, parts.at[i].size),
+                          &images));
+    return step_finish(step->output, buf_span(&images), key, buf_span(&notes));
 }
 
 static bool run(const arguments *given) {

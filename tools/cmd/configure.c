@@ -25,7 +25,8 @@ static bool plan(const arguments *given) {
     }
     EACH(i, current.targets) {
         const build_target *target = &current.targets.at[i];
-        printf("%s:%s\n", vendor_name(target->target.vendor), target->folder);
+        printf("%s:%s\nfrom-%s:%s\n", vendor_name(target->target.vendor), target->folder,
+               target->leader, target->folder);
         for (size_t s = 0; s < COUNT_OF(target_steps); s++)
             report_if_stale(&current, str_format("%s/%s", target->folder, target_steps[s]));
     }
@@ -64,6 +65,13 @@ static bool configure_target(recipe_draft *draft, const build_target *target, co
     recipe_put(draft, "target", STRINGS(target->name));
     if (str_equal(step, "front.recipe"))
         return tools->configure_front(draft, target);
+    const char *split = recipe_text(draft, "split");
+    if (split[strspn(split, "0123456789")] || strlen(split) > 6)
+        return FAIL("%s.split is '%s'; give the kernels in a part, or 0 for whole modules",
+                    draft->from->library, split);
+    recipe_put(draft, "split", STRINGS(*split ? split : "16"));
+    recipe_put(draft, "leader",
+               STRINGS(str_format("the front end of %s", target->name), target->leader));
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
     recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
     return tools->configure_assemble(draft, target);

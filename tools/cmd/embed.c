@@ -16,15 +16,21 @@ static bool add_module(joining *state, const char *source, const char *path) {
     TRY(packs_read(path, &found) && file_read(str_format("%s.key", path), &notes));
     size_t index = state->lib.modules.count;
     library_add_pack(&state->lib, found.at[0], source);
-    if (state->lib.modules.count != index + 1)
-        return FAIL("%s: this build file is damaged; delete it and run make again", path);
-    module *added = state->lib.modules.at[index];
-    added->prebuilt = span_in(str_span(path_extension(source)), " cubin hsaco co fatbin ");
-    EACH(i, added->images)
-        state->rewritten =
-            state->rewritten || added->images.at[i]->target.vendor != KILN_VENDOR_HOST;
+    signatures types = {0};
+    TRY(signatures_read(str_format("%s.types", path), &types));
+    for (size_t m = index; m < state->lib.modules.count; m++) {
+        module *added = state->lib.modules.at[m];
+        /* The first part's name is the start of the others'. */
+        added->part =
+            added->name + strnlen(added->name, strlen(state->lib.modules.at[index]->name));
+        added->prebuilt = span_in(str_span(path_extension(source)), " cubin hsaco co fatbin ");
+        added->types = types;
+        EACH(i, added->images)
+            state->rewritten =
+                state->rewritten || added->images.at[i]->target.vendor != KILN_VENDOR_HOST;
+    }
     strings_add(&state->matched, record_values(record_parse(notes), "matched"));
-    return signatures_read(str_format("%s.types", path), &added->types);
+    return true;
 }
 
 static bool check_exports(const joining *state, strings globs) {

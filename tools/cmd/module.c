@@ -7,7 +7,9 @@
 
 typedef struct {
     const arguments *given;
-    module *made;
+    const char *source;
+    library lib; /* a module for each part */
+    signatures types;
     buffer inputs; /* hashes of all that was read */
     strings matched;
     map declared;
@@ -20,7 +22,7 @@ static void note_input(gathering *state, span bytes) {
 
 static void add_signatures(gathering *state, signatures list) {
     EACH(i, list) {
-        PUSH(state->made->types, list.at[i]);
+        PUSH(state->types, list.at[i]);
         map_tally(&state->declared, list.at[i]->key);
     }
 }
@@ -34,65 +36,82 @@ static bool declare_missing(gathering *state, const image *built, const char *pa
                                         name_of_symbol(built->kernels.at[i].symbol).signature);
     if (!missing)
         return true;
+    /* `path` is <root>/<target>/<file>.image, and its IR is <root>/<leader>/<file>.<extension>. */
     const char *root = path_folder(option_value(state->given, "--recipe"));
-    const char *folder = path + strlen(root) + 1;
+    const char *file = path + strlen(root) + 1;
+    file += strcspn(file, "/");
+    records recipe;
     job step;
     signatures found = {0};
-    TRY(step_open(state->given,
-                  str_format("%s/%.*s/front.recipe", root, (int)strcspn(folder, "/"), folder),
-                  &step));
-    TRY(step_declare(&step,
-                     str_format("%.*s%s", (int)(strlen(path) - strlen("image")), path,
-                                toolchain_of(step.target.vendor)->ir_extension),
-                     &found) ||
-        step_blame(&step));
+    TRY(recipe_load(str_format("%s/assemble.recipe", str_slice(path, file)), &recipe));
+    strings leader = record_values(recipe, "leader");
+    const char *folder = str_format("%s/%s", root, leader.count == 2 ? leader.at[1] : "");
+    TRY(step_open(state->given, str_format("%s/front.recipe", folder), &step));
+    const char *ir_path = str_format("%s%.*s%s", folder, (int)(strlen(file) - strlen("image")),
+                                     file, toolchain_of(step.target.vendor)->ir_extension);
+    TRY(step_declare(&step, ir_path, &found) || step_blame(&step));
     add_signatures(state, found);
     return true;
 }
 
-static bool add_image(gathering *state, const char *path, bool prebuilt) {
-    image *next;
-    span notes;
-    TRY(image_read(path, &next));
-    next->origin = state->made->source;
-    note_input(state, next->bytes);
-    if (!prebuilt) {
-        TRY(declare_missing(state, next, path) && file_read(str_format("%s.key", path), &notes));
-        strings_add(&state->matched, record_values(record_parse(notes), "matched"));
+static void add_image(gathering *state, size_t part, image *next) {
+    if (part == state->lib.modules.count) {
+        module *added = NEW(module);
+        *added = (module){.source = state->source,
+                          .part = part ? str_format("-part%zu", part + 1) : NULL};
+        PUSH(state->lib.modules, added);
     }
+    module *into = state->lib.modules.at[part];
+    note_input(state, next->bytes);
     /* A .ptx source is the same PTX whichever compute_ targets ask for it. */
-    EACH(i, state->made->images)
-        if (str_equal(kiln_target_name(&state->made->images.at[i]->target).text,
+    EACH(i, into->images)
+        if (str_equal(kiln_target_name(&into->images.at[i]->target).text,
                       kiln_target_name(&next->target).text))
-            return true;
-    PUSH(state->made->images, next);
+            return;
+    PUSH(into->images, next);
+}
+
+static bool add_assembled(gathering *state, const char *path) {
+    pieces parts = {0};
+    span notes;
+    TRY(step_read_parts(path, &parts) && file_read(str_format("%s.key", path), &notes));
+    strings_add(&state->matched, record_values(record_parse(notes), "matched"));
+    EACH(i, parts) {
+        image *next = NEW(image);
+        TRY(image_parse(state->source, parts.at[i], next) && declare_missing(state, next, path));
+        add_image(state, i, next);
+    }
     return true;
 }
 
 static bool gather(gathering *state) {
     strings inputs = state->given->operands;
+    image *prebuilt;
+    if (inputs.count == 0) {
+        TRY(image_read(state->source, &prebuilt));
+        add_image(state, 0, prebuilt);
+    }
     EACH(i, inputs) {
         signatures found = {0};
         TRY(!str_ends(inputs.at[i], ".types") || signatures_read(inputs.at[i], &found));
         add_signatures(state, found);
     }
     EACH(i, inputs)
-        TRY(str_ends(inputs.at[i], ".types") || add_image(state, inputs.at[i], false));
-    return inputs.count || add_image(state, state->made->source, true);
+        TRY(str_ends(inputs.at[i], ".types") || add_assembled(state, inputs.at[i]));
+    return true;
 }
 
 static bool run(const arguments *given) {
     const char *output = option_value(given, "--output");
-    gathering state = {.given = given, .made = NEW(module)};
-    library lib = {.name = "module", .abi = ""};
+    gathering state = {.given = given,
+                       .source = option_value(given, "--source"),
+                       .lib = {.name = "module", .abi = ""}};
     records recipe;
     compression level;
-    state.made->source = option_value(given, "--source");
-    PUSH(lib.modules, state.made);
     TRY(recipe_load(option_value(given, "--recipe"), &recipe) &&
         compression_parse(record_value(recipe, "compress"), &level));
     TRY(gather(&state) &&
-        file_write(str_format("%s.types", output), signatures_write(state.made->types)));
+        file_write(str_format("%s.types", output), signatures_write(state.types)));
 
     buffer notes = {0}, contents = {0};
     record_write(&notes, "matched", state.matched);
@@ -102,8 +121,10 @@ static bool run(const arguments *given) {
     pieces pack;
     if (step_is_done(output, key))
         return file_read(output, &bytes) && step_finish(output, bytes, key, buf_span(&notes));
-    TRY(library_name_modules(&lib) && library_resolve(&lib) && module_compress(state.made, level) &&
-        library_write_pack(&lib, &pack));
+    TRY(library_name_modules(&state.lib) && library_resolve(&state.lib));
+    EACH(i, state.lib.modules)
+        TRY(module_compress(state.lib.modules.at[i], level));
+    TRY(library_write_pack(&state.lib, &pack));
     EACH(i, pack)
         buf_add(&contents, pack.at[i].data, pack.at[i].size);
     return step_finish(output, buf_span(&contents), key, buf_span(&notes));

@@ -35,6 +35,24 @@ bool step_declare(const job *step, const char *ir_path, signatures *out) {
     return true;
 }
 
+void step_add_part(buffer *out, span image) {
+    buf_add(out, &(uint64_t){image.size}, sizeof(uint64_t));
+    buf_add(out, image.data, image.size);
+    buf_char(out, 0);
+}
+
+bool step_read_parts(const char *path, pieces *out) {
+    span bytes;
+    TRY(file_read(path, &bytes));
+    cursor in = cursor_at(bytes, 0);
+    do {
+        PUSH(*out, cursor_bytes(&in, cursor_little(&in, sizeof(uint64_t))));
+        cursor_bytes(&in, 1);
+    } while (cursor_more(&in));
+    return !in.overrun ||
+           FAIL("%s: this build file is damaged; delete it and run make again", path);
+}
+
 static const char *key_text(kiln_hash key, span contents) {
     return str_format("%s %s", kiln_hash_hex(key).text,
                       kiln_hash_hex(kiln_hash_bytes(contents.data, contents.size)).text);

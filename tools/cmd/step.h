@@ -22,6 +22,10 @@ bool step_has_ir_source(const job *step);
 /* The signatures of the kernels in the IR that the front step wrote. */
 bool step_declare(const job *step, const char *ir_path, signatures *out);
 
+/* What `assemble` writes is one image for each part of the module, each after its size. */
+void step_add_part(buffer *out, span image);
+bool step_read_parts(const char *path, pieces *out);
+
 /* Make only knows that a step's inputs are newer. This says whether `key`, a hash of their
  * contents, is what `<output>.key` recorded for the output that is there, so that the work can be
  * skipped. */

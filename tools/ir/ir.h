@@ -5,6 +5,7 @@
 
 #include "hash.h"
 #include "lexer.h"
+#include "map.h"
 
 typedef enum { IR_KERNEL, IR_FUNCTION, IR_VARIABLE } ir_kind;
 typedef enum { IR_KEEP, IR_EXPORT, IR_HIDE } ir_action;
@@ -20,7 +21,7 @@ typedef struct {
     bool defined, shared_memory;
     const char *fixed; /* why its visibility cannot change, or NULL */
     VEC(ir_param) params;
-    span statement;          /* variables only */
+    span statement;          /* variables, and PTX's functions */
     span linkage;            /* empty, and where one would go, if there is none */
     span visibility;         /* LLVM: likewise */
     span specifiers;         /* PTX: the space, alignment and type of a variable */
@@ -89,6 +90,11 @@ const char *llvm_stamp(kiln_hash fingerprint);
 span ir_with_blank(span word);
 
 /* Removes what nvcc derives from the folder or the process: see ptx_stable.c. */
-bool ptx_stabilize(const char *path, span text, span *out);
+bool ptx_stabilize(const char *path, span text, bool names_too, span *out);
+
+typedef VEC(span) ir_parts;
+
+/* Parts of `per_part` kernels each, or the whole text as one part: see ptx_split.c. */
+ir_parts ptx_split(const ir_module *module, size_t per_part);
 
 #endif

@@ -25,7 +25,7 @@ bool lex_fail(lexer *in, const char *at, const char *message) {
 
 static const char *line_end(const lexer *in, const char *at) {
     const char *end = memchr(at, '\n', (size_t)(in->end - at));
-    return end ? end : at + (in->end - at);
+    return end ? end : in->end;
 }
 
 /* The end of the comment at `at`, or `at` itself. Preprocessor lines count as comments. */
@@ -104,7 +104,7 @@ static token scan(lexer *in, const char *at) {
 
 static void read_from(lexer *in, const char *at) {
     in->previous_end = at;
-    for (const char *before = NULL; at != before && at < in->end;) {
+    for (const char *before = in->end; at != before && at < in->end;) {
         before = at;
         while (*at == ' ' || (*at >= '\t' && *at <= '\r'))
             at++;

@@ -107,6 +107,8 @@ static bool parse_function(lexer *in, ir_symbol symbol, ir_module *out) {
     }
     symbol.defined = lex_is(in, "{");
     lex_skip(in);
+    symbol.statement =
+        (span){symbol.linkage.data, (size_t)(in->previous_end - symbol.linkage.data)};
     if (span_is(symbol.linkage, ".extern"))
         symbol.fixed = "it is only declared here, and a function cannot be defined without a body";
     PUSH(out->symbols, symbol);

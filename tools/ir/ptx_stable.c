@@ -28,13 +28,26 @@ static void rename_namespaces(span text, const char *marker, const char *stable,
     }
 }
 
-bool ptx_stabilize(const char *path, span text, span *out) {
+/* The folder in which the compiler ran. On a hit in a compiler cache, that is another checkout. */
+static const char *compile_folder(const ir_module *module, const char *source) {
+    const char *tail = str_format("/%s\"", source);
+    EACH(i, module->files) {
+        const char *quoted = span_str(module->files.at[i].quoted);
+        if (*source != '/' && str_ends(quoted, tail))
+            return str_slice(quoted, quoted + strlen(quoted) - strlen(tail) + 1);
+    }
+    return str_format("\"%s/", path_real("."));
+}
+
+bool ptx_stabilize(const char *path, span text, bool names_too, span *out) {
     ir_module module;
     TRY(ir_parse(path, text, &module));
     edits changes = {0};
-    rename_namespaces(text, "_GLOBAL__N__", "12_GLOBAL__N_1", &changes);
-    rename_namespaces(text, "_INTERNAL_", "9_INTERNAL", &changes);
-    const char *here = str_format("\"%s/", path_real("."));
+    if (names_too) {
+        rename_namespaces(text, "_GLOBAL__N__", "12_GLOBAL__N_1", &changes);
+        rename_namespaces(text, "_INTERNAL_", "9_INTERNAL", &changes);
+    }
+    const char *here = compile_folder(&module, path);
     EACH(i, module.files) {
         span quoted = module.files.at[i].quoted;
         if (span_starts(quoted, here))

@@ -55,14 +55,23 @@ static type *convert_base(const die *entry) {
     return name ? type_new(TYPE_SCALAR, name, entry->size, NULL) : opaque(entry->name, entry->size);
 }
 
-static type *convert_typedef(type_reader *reader, const die *entry) {
+type *type_through_typedef(const char *name, type *target) {
     static const char standard[] = " size_t ptrdiff_t intptr_t uintptr_t int8_t uint8_t int16_t "
                                    "uint16_t int32_t uint32_t int64_t uint64_t ";
-    const char *name = dwarf_qualified_name(&reader->debug, entry);
     const char *plain = name + (str_starts(name, "std::") ? strlen("std::") : 0);
-    type *target = type_of_die(reader, entry->type);
-    if (target->kind == TYPE_SCALAR && span_in(str_span(plain), standard))
-        return type_new(TYPE_SCALAR, plain, target->size, NULL);
+    bool kept = target->kind == TYPE_SCALAR && span_in(str_span(plain), standard);
+    return kept ? type_new(TYPE_SCALAR, plain, target->size, NULL) : target;
+}
+
+type *type_qualified(type_kind qualifier, type *target) {
+    type *made = type_new(qualifier, "", target->size, target);
+    made->align = target->align;
+    return made;
+}
+
+static type *convert_typedef(type_reader *reader, const die *entry) {
+    const char *name = dwarf_qualified_name(&reader->debug, entry);
+    type *target = type_through_typedef(name, type_of_die(reader, entry->type));
     if (type_is_named(target) && !*target->name) { /* typedef struct { ... } name; */
         target->name = name;
         type_find_home(reader, entry, target);
@@ -216,10 +225,8 @@ static type *convert(type_reader *reader, die *entry) {
         return type_new(TYPE_POINTER, "", POINTER_BYTES, type_of_die(reader, entry->type));
     case TAG_CONST:
     case TAG_VOLATILE:
-        made = type_of_die(reader, entry->type);
-        made = type_new(entry->tag == TAG_CONST ? TYPE_CONST : TYPE_VOLATILE, "", made->size, made);
-        made->align = made->target->align;
-        return made;
+        return type_qualified(entry->tag == TAG_CONST ? TYPE_CONST : TYPE_VOLATILE,
+                              type_of_die(reader, entry->type));
     case TAG_ARRAY:
         return convert_array(reader, entry);
     case TAG_ENUM:

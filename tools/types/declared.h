@@ -26,7 +26,12 @@ signature *signature_of_function(type_reader *reader, const die *function, const
 void signatures_of_ir(const ir_module *ir, type_reader *reader, const elf_file *file,
                       signatures *out);
 
-/* convert.c */
+/* lowered.c: false, with no message, if the types are not simple enough to be read this way. */
+bool signatures_of_lowered_c(span text, const ir_module *ptx, signatures *out);
+
+/* convert.c. A typedef gives way to its target, unless it is one of C's own such as size_t. */
+type *type_through_typedef(const char *name, type *target);
+type *type_qualified(type_kind qualifier, type *target);
 type *type_of_die(type_reader *reader, uint64_t offset);
 
 /* home.c: sets the guard and spelling by which host code can reach its own copy of the type. */

@@ -1,0 +1,126 @@
+/* `kiln rtc`: NVRTC behind nvcc's command line, so that it is a front end like any other. It has no
+ * toolkit headers to parse, which is most of nvcc's time on a small kernel. The library is opened
+ * at run time. It cannot list the headers that it read, so the host's preprocessor does. */
+#include "command.h"
+
+#include "build/process.h"
+#include "file.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "dynlib.h"
+
+// clang-format off
+#define NVRTC_FUNCTIONS(X) \
+    X("!", version, nvrtcVersion, (int *, int *)) \
+    X("!", create, nvrtcCreateProgram, (void **, const char *, const char *, int, const char *const *, const char *const *)) \
+    X("!", compile, nvrtcCompileProgram, (void *, int, const char *const *)) \
+    X("!", log_size, nvrtcGetProgramLogSize, (void *, size_t *)) \
+    X("!", log, nvrtcGetProgramLog, (void *, char *)) \
+    X("!", ptx_size, nvrtcGetPTXSize, (void *, size_t *)) \
+    X("!", ptx, nvrtcGetPTX, (void *, char *)) \
+    X("!", destroy, nvrtcDestroyProgram, (void **))
+// clang-format on
+
+static struct { NVRTC_FUNCTIONS(KILN_DYNLIB_FIELD) } nvrtc;
+
+typedef struct {
+    const char *source, *output, *depfile;
+    strings options, preprocessor;
+} request;
+
+static void add_architecture_macros(const char *name, strings *out) {
+    char *suffix;
+    unsigned long number = strtoul(name, &suffix, 10);
+    PUSH(*out, str_format("-D__CUDA_ARCH__=%lu0", number));
+    PUSH(*out, str_format("-D__CUDA_ARCH_LIST__=%lu0", number));
+    if (*suffix)
+        PUSH(*out, str_format("-D__CUDA_ARCH_FAMILY_SPECIFIC__=%lu0", number));
+    if (*suffix == 'a')
+        strings_add(out, STRINGS(str_format("-D__CUDA_ARCH_SPECIFIC__=%lu0", number),
+                                 str_format("-D__CUDA_ARCH_FEAT_SM%lu_ALL", number)));
+}
+
+static request read_request(strings words) {
+    request out = {.source = "", .output = ""};
+    EACH(i, words) {
+        const char *word = words.at[i];
+        bool paired = span_in(str_span(word), " -o -MF -x -I -D -U -include -isystem -Xptxas ") &&
+                      i + 1 < words.count;
+        const char *value = paired ? words.at[++i] : "";
+        if (str_equal(word, "-o") || str_equal(word, "-MF")) {
+            *(word[1] == 'o' ? &out.output : &out.depfile) = value;
+        } else if (*word != '-') {
+            out.source = word;
+        } else if (str_equal(word, "-include")) {
+            PUSH(out.options, str_format("--pre-include=%s", path_real(value)));
+            strings_add(&out.preprocessor, STRINGS(word, value));
+        } else if (!span_in(str_span(word), " -ptx -x -MD -Xptxas ") && !str_starts(word, "-O")) {
+            const char *joined =
+                str_format("%s%s", str_equal(word, "-isystem") ? "-I" : word, value);
+            PUSH(out.options, joined);
+            if ((joined[1] && strchr("IDU", joined[1])) || str_starts(joined, "-std="))
+                PUSH(out.preprocessor, joined);
+            if (str_starts(joined, "-arch=compute_"))
+                add_architecture_macros(joined + strlen("-arch=compute_"), &out.preprocessor);
+        }
+    }
+    return out;
+}
+
+static bool compile(const request *job) {
+    span source;
+    void *program;
+    size_t size = 0;
+    TRY(file_read(job->source, &source));
+    if (nvrtc.create(&program, source.data + (span_starts(source, "\xef\xbb\xbf") ? 3 : 0),
+                     job->source, 0, NULL, NULL) != 0)
+        return FAIL("NVRTC cannot start");
+    bool ok = nvrtc.compile(program, (int)job->options.count, job->options.at) == 0;
+    nvrtc.log_size(program, &size);
+    char *log = mem_alloc(size + 1);
+    nvrtc.log(program, log);
+    fputs(log, stderr);
+    ok = ok && nvrtc.ptx_size(program, &size) == 0;
+    char *ptx = mem_alloc(size + 1);
+    ok = ok && nvrtc.ptx(program, ptx) == 0;
+    nvrtc.destroy(&program);
+    return ok ? file_write(job->output, str_span(ptx))
+              : FAIL("%s: NVRTC cannot compile it; it takes no host code and no system headers",
+                     job->source);
+}
+
+static bool list_headers(const request *job, int major, int minor) {
+    strings argv = {0};
+    strings_add(&argv, STRINGS("gcc", "-x", "c++", "-std=c++17", "-undef", "-nostdinc", "-w", "-M",
+                               "-MF", job->depfile, "-D__CUDACC__", "-D__CUDACC_RTC__",
+                               "-D__LP64__", str_format("-D__CUDACC_VER_MAJOR__=%d", major),
+                               str_format("-D__CUDACC_VER_MINOR__=%d", minor), job->source));
+    strings_add(&argv, job->preprocessor);
+    return process_run(argv, NULL) || FAIL_IN("cannot list the source's headers");
+}
+
+static bool run(const arguments *given) {
+    const char *path = option_value(given, "--library");
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    const char *missing =
+        library ? kiln_dynlib_bind(library, NVRTC_FUNCTIONS(KILN_DYNLIB_NAME), &nvrtc) : dlerror();
+    int major = 0, minor = 0;
+    if (missing)
+        return FAIL("%s is no usable NVRTC: %s", path, missing);
+    nvrtc.version(&major, &minor);
+    request job = read_request(given->operands);
+    return compile(&job) && (!job.depfile || list_headers(&job, major, minor));
+}
+
+const command rtc_command = {"rtc",
+                             "--library FILE -- NVCC_ARGUMENTS...",
+                             "Compile a source to PTX with NVRTC",
+                             "FILE is libnvrtc.so. The arguments are those of `nvcc -ptx`.\n",
+                             " --library=! ",
+                             1,
+                             SIZE_MAX,
+                             run,
+                             true};
