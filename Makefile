@@ -31,7 +31,7 @@ programs := bin/kiln lib/$(soname)
 data := include/kiln.h lib/libkiln.a lib/libkiln-host.a lib/pkgconfig/kiln.pc \
     $(rule_files:mk/%=share/kiln/%)
 
-.PHONY: all setup kernels demo install clean
+.PHONY: all setup kernels demo bench bench-gpu install clean
 .DELETE_ON_ERROR:
 all: $(addprefix $(BUILD)/,$(programs) $(data) lib/libkiln.so)
 
@@ -103,6 +103,16 @@ kernels: all
 demo: setup
 	+@$(MAKE) --no-print-directory all
 	+@targets=$$(scripts/buildable-targets.sh $(BUILD)) && $(in_kernels) demo.targets="$$targets" run
+
+# BENCH selects some of the benchmarks by name.
+run_bench = KILN_PREFIX=$(BUILD) PYTHONDONTWRITEBYTECODE=1 python3 bench/run.py
+bench:
+	@scripts/setup.sh bench
+	+@$(MAKE) --no-print-directory all
+	$(run_bench) cpu $(BENCH)
+
+bench-gpu: all
+	$(run_bench) gpu $(BENCH)
 
 clean:
 	rm -rf $(BUILD)

@@ -20,10 +20,10 @@ tidy() {
 
 # Builds the header that a program includes, and prints its folder: header_for NAME TARGET SOURCE...
 header_for() {
-    local folder=$build/lint/$1 target=$2
+    local folder=$build/lint/$1 target=$2 name=${library:-demo}
     shift 2
     MAKEFLAGS='' make -s -j"$(nproc)" -f kernels/Makefile KILN_PREFIX="$build" KILN_BUILD="$folder" \
-        demo.targets="$target" demo.sources="$*" kernels >&2
+        KILN_LIBS="$name" "$name.targets=$target" "$name.sources=$*" kernels >&2
     echo "$folder/embed"
 }
 
@@ -32,6 +32,9 @@ files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Wer
 
 echo 'lint: shellcheck'
 files '*.sh' .ci/run | xargs -0 shellcheck
+
+echo 'lint: mypy'
+mypy --strict --cache-dir "$build/lint/mypy" bench
 
 echo 'lint: strict compiler pass'
 sources=(runtime/*.c runtime/*/*.c support/*.c embed/*.c tools/*.c tools/*/*.c)
@@ -52,3 +55,6 @@ tidy 'kernels/*.c' "${programs[@]}" -isystem "$(header_for demo host kernels/*.c
 tidy tests/programs/conformance.c "${programs[@]}" -isystem "$(header_for conformance host tests/kernels/*.cu)"
 tidy tests/programs/loader.c "${programs[@]}" -isystem "$(header_for loader host tests/kernels/loader/*.cu)"
 tidy tests/gpu/features.c "${programs[@]}" -isystem "$(header_for features sm_90 tests/gpu/features.cu)"
+tidy bench/start_up.c -std=c11
+echo '__global__ void k0_0(int n, float a, const float *x, float *y) {}' >"$build/lint/k.cu"
+tidy bench/launch.c "${programs[@]}" -isystem "$(library=k header_for bench host "$build/lint/k.cu")"

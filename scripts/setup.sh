@@ -2,7 +2,8 @@
 # Installs the tools that are missing, and says what it installs and what it leaves out.
 #
 #   setup.sh demo   what building kiln and the demo needs
-#   setup.sh test   that, and the tests' witnesses: CUDA 12, cuobjdump, comgr, a real HIP runtime
+#   setup.sh bench  that, and the benchmarks' libraries and peers
+#   setup.sh test   the demo's, and the tests' witnesses: CUDA 12, comgr, a HIP runtime, caches, Slurm
 #   setup.sh lint   that, and the formatter and linters
 #
 # Debian packages go through apt-get. conda-forge's go to $KILN_TOOLS, where kiln looks for them.
@@ -67,7 +68,8 @@ has_nvcc() {
 }
 
 install_cuda13() {
-    install_conda cuda13 bin/cuobjdump "CUDA 13" cuda-nvcc-impl=13.0 cuda-version=13.0 cuda-cuobjdump cuda-nvdisasm
+    install_conda cuda13 lib/libnvrtc.so.13 "CUDA 13" cuda-nvcc-impl=13.0 cuda-version=13.0 \
+        cuda-cuobjdump cuda-nvdisasm cuda-nvrtc
 }
 
 # Apart, so that trouble with the AMD compilers cannot cost kiln's own needs.
@@ -79,10 +81,18 @@ install_debian gcc g++ libc6-dev pkg-config libzstd-dev libxxhash-dev liblzma-de
 has_nvcc || install_cuda13
 [ "$level" != demo ] || exit 0
 
+if [ "$level" = bench ]; then
+    install_debian python3 librocprim-dev clang-tools-19
+    install_conda bench include/cutlass CUTLASS --no-deps cutlass
+    exit 0
+fi
+
 install_debian python3 python3-pytest libcmocka-dev binutils llvm-19 lld xxhash
+install_debian slurmctld slurmd slurm-client munge
+install_conda caches bin/sccache "ccache and sccache" ccache=4.14 sccache=0.11
 install_cuda13
 install_conda cuda12 bin/cuobjdump "CUDA 12" cuda-nvcc-impl=12.9 cuda-version=12.9 cuda-cuobjdump
 install_conda hip6 lib/libamdhip64.so.6 "AMD's comgr and HIP 6" hip-runtime-amd=6.3 rocm-comgr=6.3
 [ "$level" != test ] || exit 0
 
-install_debian clang-format clang-tidy shellcheck
+install_debian clang-format clang-tidy shellcheck mypy

@@ -205,3 +205,17 @@ def test_the_shared_loader_serves_too(project, prefix):
     project.run("cc", "-Ibuild/embed", f"-I{TESTS}/programs", f"-I{prefix}/include", "app.c", "build/embed/libdemo.a", f"-L{prefix}/lib", "-lkiln")
     assert "libkiln.so.0" in project.run("readelf", "-d", "a.out")
     project.run("./a.out", env={**NO_DRIVERS, "LD_LIBRARY_PATH": prefix / "lib"})
+
+
+def test_a_pack_beyond_2_gib_links_and_runs(project):
+    if shutil.disk_usage(project.path).free < 30 << 30:
+        pytest.skip("needs 30 GiB of free disk")
+    for name in "ab":
+        project.write(f"{name}.ptx", f".version 8.0\n.target sm_80\n.address_size 64\n.entry {name}() {{ ret; }}\n//" + "x" * (1100 << 20))
+    project.library({"a.ptx": None, "b.ptx": None, "k.cu": fill("k")}, "compute_80 host", "demo.compress := none").make()
+    try:
+        program = project.program("static int x; OK(demo_k(device, &one, &x)); EXPECT(x == 1);")
+        assert program.stat().st_size > 1 << 31 and run(program) == ""
+        assert "a compute_80" in run("kiln", "select", program, "sm_90")
+    finally:
+        run("rm", "-rf", project.path)

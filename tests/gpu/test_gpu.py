@@ -112,3 +112,15 @@ def test_pytorch_tensors_streams_and_graphs(project):
     graph.replay()
     graph.replay()
     assert data.tolist() == [120, 121, 122, 123]
+
+
+@pytest.mark.parametrize("settings", ["demo.compress := smallest", "demo.share := all", "demo.front_end := nvrtc"])
+def test_every_kernel_of_a_split_module(project, settings):
+    project.library({"k.cu": "".join(fill(f"k{n}", n) for n in range(40))}, "sm_80 sm_86 sm_90", settings).make()
+    assert len(project.pack()["images"]) == 9
+    launches = "".join(f"OK(demo_k{n}(device, &one, out + {n}));" for n in range(40))
+    run(project.program(f"""int *out, got[40];
+        OK(kiln_device_open("cuda", &device)); OK(kiln_alloc(device, sizeof got, (void **)&out));
+        {launches}
+        OK(kiln_copy_to_host(device, got, out, sizeof got)); OK(demo_kiln_check_device(device));
+        for (int i = 0; i < 40; i++) EXPECT(got[i] == i);"""))

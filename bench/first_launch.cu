@@ -1,0 +1,31 @@
+// Prints the microseconds from a process's first launch to that kernel's end.
+#include "clock.h"
+
+#include <stdio.h>
+
+#ifdef WITH_KILN
+#include "k.h"
+#else
+__global__ void k1_3(int n, float a, const float *x, float *y);
+#endif
+
+int main() {
+    float *y;
+    if (cudaMalloc(&y, sizeof *y) || cudaDeviceSynchronize())
+        return 1;
+#ifdef WITH_KILN
+    kiln_device *device;
+    kiln_launch_config config = {{1, 1, 1}, {32, 1, 1}, 0, NULL, NULL, 0};
+    if (k_check() || kiln_device_open("cuda", &device))
+        return 1;
+    double start = microseconds();
+    int failed = k_k1_3(device, &config, 0, 1, y, y);
+#else
+    double start = microseconds();
+    k1_3<<<1, 32>>>(0, 1, y, y);
+    int failed = cudaGetLastError();
+#endif
+    failed = failed || cudaDeviceSynchronize();
+    printf("%f\n", microseconds() - start);
+    return failed;
+}

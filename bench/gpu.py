@@ -1,0 +1,50 @@
+"""`make bench-gpu`: launches, on an NVIDIA GPU."""
+
+import statistics
+from collections.abc import Callable, Iterator
+
+import workloads
+from common import BENCH, Row, kiln_flags, nvcc, timed, tool
+from workloads import Workload
+
+ROUNDS = 15
+
+
+def link(load: Workload, output: str, *inputs: object) -> None:
+    timed(nvcc(), "-O2", "-Ibuild/embed", *inputs, "-o", output, cwd=load.folder)
+
+
+def with_kiln() -> list[str]:
+    flags = kiln_flags()
+    return ["-DWITH_KILN", "build/embed/libk.a", *(flag for flag in flags if not flag.startswith("-Wl"))]
+
+
+def launch() -> Iterator[Row]:
+    tool("nvidia-smi")
+    load = workloads.plain(1, 16, "launch").create()
+    load.kiln()
+    link(load, "launch", BENCH / "launch.c", *with_kiln(), "-lcuda")
+    for line, stream in zip(timed("./launch", cwd=load.folder).output.splitlines(), ("a stream", "the default stream")):
+        ours, theirs = (float(word) for word in line.split())
+        yield Row(f"a launch on {stream}", "µs", ours, theirs, "cuLaunchKernel")
+
+
+def first_launch() -> Iterator[Row]:
+    """A fresh process each time, whose context already exists: from the call to the kernel's end."""
+    tool("nvidia-smi")
+    for files, kernels in ((64, 16), (4, 256)):
+        load = workloads.plain(files, kernels, f"first-{kernels}").create()
+        load.nvcc("o", f"-c --compress-mode=size {load.gencodes()}")
+        link(load, "cudart", BENCH / "first_launch.cu", *(f"{name}.o" for name in load.sources))
+        variants = {"": [], ", smallest": ["k.compress=smallest"], **({", split := 0": ["k.split=0"]} if kernels > 32 else {})}
+        for number, settings in enumerate(variants.values()):
+            load.kiln(*settings)
+            link(load, f"kiln{number}", BENCH / "first_launch.cu", *with_kiln())
+        programs = ["cudart", *(f"kiln{number}" for number in range(len(variants)))]
+        rounds = [[float(timed(f"./{program}", cwd=load.folder).output) for program in programs] for _ in range(ROUNDS)]
+        theirs, *ours = (statistics.median(column) for column in zip(*rounds))
+        for label, median in zip(variants, ours):
+            yield Row(f"first launch, 1,024 kernels, {kernels} a file{label}", "µs", median, theirs, "cudart, size-mode fatbin")
+
+
+BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {"launch": launch, "first-launch": first_launch}
