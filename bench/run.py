@@ -19,7 +19,7 @@ def figure(value: float, unit: str) -> str:
 
 
 def table_line(row: Row) -> str:
-    beside = f"{figure(row.peer, row.unit)} | {row.peer_name} | {row.kiln / row.peer:.2f}" if row.peer else " | | "
+    beside = f"{figure(row.peer, row.unit)} | {row.peer_name} | {row.kiln / row.peer:.3f}" if row.peer else " | | "
     return f"| {row.measure} | {figure(row.kiln, row.unit)} | {beside} |"
 
 

@@ -97,7 +97,7 @@ def cub() -> Workload:
 def rocprim() -> Workload:
     if not Path("/usr/include/rocprim").exists():
         raise Unavailable("librocprim-dev is not installed")
-    source = SORT.format(header="rocprim/block/block_radix_sort.hpp", sorter="rocprim::block_radix_sort",
+    source = SORT.format(header="rocprim/rocprim.hpp", sorter="rocprim::block_radix_sort",
                          storage="storage_type", call="Sort().sort(keys, storage)")
     return Workload("rocprim", {f"sort{n}.hip": instances(source, keys, SHAPES) for n, keys in enumerate(KEYS[:2])},
                     "-DROCPRIM_DISABLE_DPP", ["gfx90a", "gfx942", "gfx1100", "gfx1201"])

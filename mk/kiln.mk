@@ -157,6 +157,9 @@ ifneq ($(strip $(word 2,$(KILN_BUILD)) $(foreach c,$(kiln.unusable),$(findstring
 $(error KILN_BUILD is '$(KILN_BUILD)', and Make cannot take that as a folder; use a relative path without spaces or $(kiln.unusable))
 endif
 
+# Without these, a built-in rule would "remake" the source x.cu by linking a stray x.cu.o over it.
+$(foreach suffix,$(kiln.known) .cuh .hpp,$(eval %$(suffix):))
+
 .PHONY: kernels kiln.force
 kernels:
 	$(if $(strip $(KILN_LIBS)),,$(error KILN_LIBS is empty; list your libraries in it before including kiln.mk))

@@ -283,6 +283,12 @@ def test_a_launcher_runs_every_compiler(project):
     assert runs(project, "prefix") == 3 and re.search(r"^\./prefix X=1 \S*ptxas -arch=sm_80", output, re.M)
 
 
+def test_an_object_from_another_build_never_overwrites_its_source(project):
+    project.library({"a.cu": fill("a")}, "host").make()
+    project.write("a.cu.o", "left by nvcc")
+    assert "Nothing to be done" in project.make() and (project / "a.cu").read_text() == fill("a")
+
+
 def test_generated_headers_are_made_first(project):
     project.library({"a.cu": USES_HEADER}, "host", "demo.depends := value.h", "value.h: ; sleep 0.2; echo '#define VALUE 3' >$@").make()
     run(project.program("int x; OK(demo_a(device, &one, &x)); EXPECT(x == 3);"))
