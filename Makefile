@@ -36,7 +36,7 @@ data := include/kiln.h lib/libkiln.a lib/libkiln-host.a lib/pkgconfig/kiln.pc \
 all: $(addprefix $(BUILD)/,$(programs) $(data) lib/libkiln.so)
 
 # All but the launch path runs once a process, so the loader is built for size.
-$(filter-out %/launch.o %/library.o %/xxhash.o,$(runtime_objects) $(shared_objects)): size_flags := -Os
+$(filter-out %/launch.o %/library.o %/cuda.o %/xxhash.o,$(runtime_objects) $(shared_objects)): size_flags := -Os
 
 $(runtime_objects): $(BUILD)/obj/%.o: %.c Makefile $(codecs_found)
 	$(call quiet,CC) $(compile) $(library_flags) $(size_flags)

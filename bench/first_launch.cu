@@ -1,6 +1,8 @@
-// Prints the microseconds from a process's first launch to that kernel's end.
+// Prints the microseconds from a process's first launch to that kernel's end. The context exists
+// already. With an argument, cudart has also started, which is when it registers its fatbins.
 #include "clock.h"
 
+#include <cuda.h>
 #include <stdio.h>
 
 #ifdef WITH_KILN
@@ -9,9 +11,12 @@
 __global__ void k1_3(int n, float a, const float *x, float *y);
 #endif
 
-int main() {
+int main(int argc, char **) {
     float *y;
-    if (cudaMalloc(&y, sizeof *y) || cudaDeviceSynchronize())
+    CUcontext context;
+    if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
+        cuMemAlloc((CUdeviceptr *)&y, sizeof *y) || (argc > 1 && cudaFree(NULL)) ||
+        cuCtxSynchronize())
         return 1;
 #ifdef WITH_KILN
     kiln_device *device;
@@ -25,7 +30,7 @@ int main() {
     k1_3<<<1, 32>>>(0, 1, y, y);
     int failed = cudaGetLastError();
 #endif
-    failed = failed || cudaDeviceSynchronize();
+    failed = failed || cuCtxSynchronize();
     printf("%f\n", microseconds() - start);
     return failed;
 }

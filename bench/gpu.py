@@ -7,11 +7,11 @@ import workloads
 from common import BENCH, Row, kiln_flags, nvcc, timed, tool
 from workloads import Workload
 
-ROUNDS = 15
+ROUNDS = 11
 
 
 def link(load: Workload, output: str, *inputs: object) -> None:
-    timed(nvcc(), "-O2", "-Ibuild/embed", *inputs, "-o", output, cwd=load.folder)
+    timed(nvcc(), "-O2", "-Ibuild/embed", *inputs, "-lcuda", "-o", output, cwd=load.folder)
 
 
 def with_kiln() -> list[str]:
@@ -23,7 +23,7 @@ def launch() -> Iterator[Row]:
     tool("nvidia-smi")
     load = workloads.plain(1, 16, "launch").create()
     load.kiln()
-    link(load, "launch", BENCH / "launch.c", *with_kiln(), "-lcuda")
+    link(load, "launch", BENCH / "launch.c", *with_kiln())
     for line, stream in zip(timed("./launch", cwd=load.folder).output.splitlines(), ("a stream", "the default stream")):
         ours, theirs = (float(word) for word in line.split())
         yield Row(f"a launch on {stream}", "µs", ours, theirs, "cuLaunchKernel")
@@ -36,15 +36,18 @@ def first_launch() -> Iterator[Row]:
         load = workloads.plain(files, kernels, f"first-{kernels}").create()
         load.nvcc("o", f"-c --compress-mode=size {load.gencodes()}")
         link(load, "cudart", BENCH / "first_launch.cu", *(f"{name}.o" for name in load.sources))
-        variants = {"": [], ", smallest": ["k.compress=smallest"], **({", split := 0": ["k.split=0"]} if kernels > 32 else {})}
+        split = 0 if kernels > 32 else 4
+        variants = {"": [], ", smallest": ["k.compress=smallest"], f", split := {split}": [f"k.split={split}"]}
         for number, settings in enumerate(variants.values()):
             load.kiln(*settings)
             link(load, f"kiln{number}", BENCH / "first_launch.cu", *with_kiln())
-        programs = ["cudart", *(f"kiln{number}" for number in range(len(variants)))]
-        rounds = [[float(timed(f"./{program}", cwd=load.folder).output) for program in programs] for _ in range(ROUNDS)]
-        theirs, *ours = (statistics.median(column) for column in zip(*rounds))
+        commands = [["./cudart"], ["./cudart", "started"], *([f"./kiln{number}"] for number in range(len(variants)))]
+        rounds = [[float(timed(*command, cwd=load.folder).output) for command in commands] for _ in range(ROUNDS)]
+        cold, started, *ours = (statistics.median(column) for column in zip(*rounds))
+        measure = f"first launch, {kernels} kernels a file"
+        yield Row(f"{measure}, cudart not yet started", "µs", ours[0], cold, "cudart")
         for label, median in zip(variants, ours):
-            yield Row(f"first launch, 1,024 kernels, {kernels} a file{label}", "µs", median, theirs, "cudart, size-mode fatbin")
+            yield Row(measure + label, "µs", median, started, "cudart, started beforehand")
 
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {"launch": launch, "first-launch": first_launch}

@@ -11,7 +11,7 @@ static kiln_status walk_run(const char *bytes, uint64_t size, bool shared, kiln_
         kiln_view *view = (const void *)(bytes + at);
         if (shared && (size - at < sizeof *view ||
                        memcmp(view->magic, KILN_PACK_MAGIC, sizeof view->magic) != 0)) {
-            at += KILN_PACK_ALIGN;
+            at += _Alignof(kiln_pack_header); /* the section itself may be aligned no better */
             continue;
         }
         KILN_TRY(kiln_view_check_header(view, size - at));
@@ -49,9 +49,8 @@ static kiln_status walk_elf(const char *bytes, size_t size, kiln_pack_visitor vi
         bool own =
             name_starts(names, names_size, section->sh_name, KILN_SECTION, sizeof KILN_SECTION);
         bool shared = name_starts(names, names_size, section->sh_name, KILN_LARGE_SECTION,
-                                  sizeof KILN_LARGE_SECTION - 1) &&
-                      section->sh_addralign >= KILN_PACK_ALIGN;
-        if (section->sh_type != SHT_PROGBITS || !(own || shared))
+                                  sizeof KILN_LARGE_SECTION - 1);
+        if (section->sh_type != SHT_PROGBITS || !(own || (shared && section->sh_offset % 8 == 0)))
             continue;
         if (section->sh_offset % 8 || !fits(section->sh_offset, section->sh_size, size))
             return KILN_FAIL(KILN_ERROR_DAMAGED, malformed);

@@ -113,7 +113,7 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
     TRY(recipe_require(draft, "min_cuda", tool, release));
     TRY(check_nvcc_target(argv, tool, release, target));
     /* nvcc only drives: cicc compiles, and the host compiler preprocesses. */
-    recipe_file(draft, str_format("%s/../nvvm/bin/cicc", path_folder(path_real(tool))));
+    bool real = recipe_file(draft, str_format("%s/../nvvm/bin/cicc", path_folder(path_real(tool))));
     const char *host_compiler = recipe_environment(draft, "NVCC_CCBIN");
     recipe_program(draft, *host_compiler ? host_compiler : "gcc");
     watch_nvcc_environment(draft, &unused);
@@ -122,8 +122,8 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
         TRY(use_nvrtc(draft, tool, release, &argv));
     else if (*front_end && !str_equal(front_end, "nvcc"))
         return FAIL("%s.front_end is '%s'; use nvcc or nvrtc", draft->from->library, front_end);
-    else if (argv.count == 1 && release < FIRST_UNTESTED_RELEASE) /* not "ccache nvcc" */
-        recipe_put(draft, "lowers", STRINGS("1"));
+    else if (real && argv.count == 1 && release < FIRST_UNTESTED_RELEASE) /* not a wrapper */
+        recipe_put(draft, "direct", STRINGS("1"));
     strings_add(&argv, STRINGS("-ptx", "-x", "cu",
                                str_format("-arch=%s", architecture("compute", &target->target))));
     TRY(toolchain_add_flags(draft, "cuda_flags", &argv));
@@ -213,16 +213,19 @@ static bool run_front_end(const job *step, strings arguments, bool quiet, span *
 static bool compile(const job *step, const char *depfile, span *out) {
     strings arguments = {0};
     const char *lowered = file_temporary(step->output, ".gpu");
-    strings_add(&arguments, STRINGS("-MD", "-MF", depfile, step->source));
-    /* See types/lowered.c. A compiler cache would not keep the file, and its name would spoil the
-     * cache's key. cicc writes it only along with two others. */
-    if (!step->launcher.count && *record_value(step->recipe, "lowers"))
+    PUSH(arguments, step->source);
+    /* nvcc's own -MD preprocesses a second time, for the host, which adds half to a small file. The
+     * lowered C is for types/lowered.c; cicc writes it only along with two other files. A compiler
+     * cache would keep neither side effect, so it gets the plain command. */
+    if (!step->launcher.count && *record_value(step->recipe, "direct"))
         strings_add(
             &arguments,
-            STRINGS("-Xcicc",
+            STRINGS("-Xcompiler", str_format("-MD,-MF,%s", depfile), "-Xcicc",
                     str_format("--gen_device_file_name,%s,--gen_c_file_name,%s,--stub_file_name,%s",
                                lowered, file_temporary(step->output, ".c"),
                                file_temporary(step->output, ".c"))));
+    else
+        strings_add(&arguments, STRINGS("-MD", "-MF", depfile));
     span text;
     ir_module ptx;
     signatures simple = {0};
