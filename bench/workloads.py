@@ -100,7 +100,7 @@ def rocprim() -> Workload:
     source = SORT.format(header="rocprim/rocprim.hpp", sorter="rocprim::block_radix_sort",
                          storage="storage_type", call="Sort().sort(keys, storage)")
     return Workload("rocprim", {f"sort{n}.hip": instances(source, keys, SHAPES) for n, keys in enumerate(KEYS[:2])},
-                    "-DROCPRIM_DISABLE_DPP", ["gfx90a", "gfx942", "gfx1100", "gfx1201"])
+                    "-DROCPRIM_DISABLE_DPP -DROCPRIM_DETAIL_USE_DPP=false", ["gfx90a", "gfx942", "gfx1100", "gfx1201"])
 
 
 def cutlass() -> Workload:

@@ -89,7 +89,8 @@ kiln.inputs = $(if $(kiln.leaders),$(kiln.targets.$2:%=$(kiln.dir)/%/<file>.imag
 
 define kiln.leader_rules
 
-$(kiln.ir): <source> $(kiln.dir)/$3/$(kiln.front_recipe).recipe | $($(kiln.lib).depends) ; $$(kiln.do_front)
+$(kiln.ir): <source> $(kiln.dir)/$3/$(kiln.front_recipe).recipe | $($(kiln.lib).depends) ; \
+    $$(kiln.do_front) $(if $(filter $3,$(firstword $(kiln.leaders))),--types-follow)
 $(patsubst %,$(kiln.dir)/%/<file>.image,$(kiln.followers)): $(kiln.dir)/%/<file>.image: $(kiln.ir) \
     $(kiln.dir)/%/assemble.recipe ; $$(call kiln.do_assemble,<source>)
 $(if $(filter $3,$(firstword $(kiln.leaders))),$(kiln.types): $(kiln.ir) \

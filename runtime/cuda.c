@@ -93,8 +93,9 @@ static bool enter(kiln_device *device, void *stream, scope *state) {
     int handle;
     state->pushed = false;
     if ((uintptr_t)stream > KILN_CU_STREAM_PER_THREAD ||
-        (cu.current(&current) == 0 && current && cu.current_device(&handle) == 0 &&
-         handle == device->handle))
+        (cu.current(&current) == 0 && current &&
+         (current == atomic_load(&device->context) ||
+          (cu.current_device(&handle) == 0 && handle == device->handle))))
         return true;
     state->result = atomic_load(&device->context) ? 0 : hold_primary(device);
     if (state->result == 0)
@@ -159,11 +160,7 @@ static kiln_status load(kiln_device *device, kiln_module *module, size_t size) {
     return check(result, "cuLibraryLoadData");
 }
 
-/* A new kernel may get an unloaded one's handle, so this dates what resolved_function keeps. */
-static atomic_uint unloads;
-
 static void unload(kiln_module *module) {
-    unloads++;
     cu.unload(module->handle);
 }
 
@@ -255,55 +252,14 @@ static kiln_status launch_with_extras(kiln_device *device, void *kernel,
                       cu.launch_ex(&launch, kernel, args, NULL));
 }
 
-/* The driver launches a context's own function a little faster than a library's kernel, which it
- * has to resolve each time. So each thread remembers a few, by context id: a new context may get a
- * dead one's address. NULL where the launch will not run in the current context. */
-static void *resolved_function(kiln_device *device, void *kernel, void *stream) {
-    enum { SLOTS = 31 };
-    static _Thread_local struct {
-        void *kernel, *function;
-        unsigned long long context;
-        unsigned unloads;
-    } recent[SLOTS];
-    void *current = NULL, *owner, *function;
-    unsigned long long id;
-    int handle;
-    if (!cu.context_id || !cu.stream_context || cu.current(&current) || !current ||
-        cu.context_id(current, &id))
-        return NULL;
-    if ((uintptr_t)stream > KILN_CU_STREAM_PER_THREAD &&
-        (cu.stream_context(stream, &owner) || owner != current))
-        return NULL;
-    size_t slot = (uintptr_t)kernel % SLOTS;
-    unsigned now = atomic_load_explicit(&unloads, memory_order_acquire);
-    if (recent[slot].kernel != kernel || recent[slot].context != id ||
-        recent[slot].unloads != now) {
-        if (cu.current_device(&handle) || handle != device->handle ||
-            cu.function(&function, kernel))
-            return NULL;
-        recent[slot].kernel = kernel;
-        recent[slot].function = function;
-        recent[slot].context = id;
-        recent[slot].unloads = now;
-    }
-    return recent[slot].function;
-}
-
-static int launch_plain(void *function, const kiln_launch_config *config, void **args) {
-    return cu.launch(function, config->grid.x, config->grid.y, config->grid.z, config->block.x,
-                     config->block.y, config->block.z, config->shared_bytes, config->stream, args,
-                     NULL);
-}
-
 static kiln_status launch(kiln_device *device, void *kernel, const kiln_launch_config *config,
                           void **args, const kiln_launch_extras *extras) {
     if (extras)
         return launch_with_extras(device, kernel, config, args, extras);
-    void *function = resolved_function(device, kernel, config->stream);
-    /* A refused launch has queued nothing, and the general path knows about resets. */
-    if (function && launch_plain(function, config, args) == 0)
-        return KILN_OK;
-    RETURN_IN_CONTEXT(device, config->stream, "cuLaunchKernel", launch_plain(kernel, config, args));
+    RETURN_IN_CONTEXT(device, config->stream, "cuLaunchKernel",
+                      cu.launch(kernel, config->grid.x, config->grid.y, config->grid.z,
+                                config->block.x, config->block.y, config->block.z,
+                                config->shared_bytes, config->stream, args, NULL));
 }
 
 const kiln_driver kiln_cuda_driver = {

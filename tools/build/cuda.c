@@ -217,15 +217,16 @@ static bool compile(const job *step, const char *depfile, span *out) {
     /* nvcc's own -MD preprocesses a second time, for the host, which adds half to a small file. The
      * lowered C is for types/lowered.c; cicc writes it only along with two other files. A compiler
      * cache would keep neither side effect, so it gets the plain command. */
-    if (!step->launcher.count && *record_value(step->recipe, "direct"))
+    bool direct = !step->launcher.count && *record_value(step->recipe, "direct");
+    strings_add(&arguments, direct ? STRINGS("-Xcompiler", str_format("-MD,-MF,%s", depfile))
+                                   : STRINGS("-MD", "-MF", depfile));
+    if (direct && step->types_follow)
         strings_add(
             &arguments,
-            STRINGS("-Xcompiler", str_format("-MD,-MF,%s", depfile), "-Xcicc",
+            STRINGS("-Xcicc",
                     str_format("--gen_device_file_name,%s,--gen_c_file_name,%s,--stub_file_name,%s",
                                lowered, file_temporary(step->output, ".c"),
                                file_temporary(step->output, ".c"))));
-    else
-        strings_add(&arguments, STRINGS("-MD", "-MF", depfile));
     span text;
     ir_module ptx;
     signatures simple = {0};

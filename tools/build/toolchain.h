@@ -14,6 +14,7 @@ typedef struct {
     const char *target_name, *source, *output;
     strings launcher;
     bool verbose;
+    bool types_follow; /* `declare` will be asked about this IR */
 } job;
 
 typedef struct {

@@ -12,8 +12,7 @@ typedef struct {
 
 static bool add_module(joining *state, const char *source, const char *path) {
     packs found = {0};
-    span notes;
-    TRY(packs_read(path, &found) && file_read(str_format("%s.key", path), &notes));
+    TRY(packs_read(path, &found));
     size_t index = state->lib.modules.count;
     library_add_pack(&state->lib, found.at[0], source);
     signatures types = {0};
@@ -29,7 +28,7 @@ static bool add_module(joining *state, const char *source, const char *path) {
             state->rewritten =
                 state->rewritten || added->images.at[i]->target.vendor != KILN_VENDOR_HOST;
     }
-    strings_add(&state->matched, record_values(record_parse(notes), "matched"));
+    strings_add(&state->matched, step_matched(path));
     return true;
 }
 

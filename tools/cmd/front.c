@@ -15,6 +15,7 @@ static bool front(const arguments *given) {
     span ir = {0};
     struct timespec start;
     TRY(step_open(given, recipe, &step));
+    step.types_follow = option_value(given, "--types-follow") != NULL;
     /* The IR gets the time at which compiling began, so an edit made meanwhile is not missed. */
     const char *pending = file_temporary(step.output, "");
     TRY(file_write(pending, (span){0}) && file_time(pending, &start));
@@ -33,9 +34,15 @@ static bool types(const arguments *given) {
 }
 
 const command front_command = {
-    "front",   STEP_USAGE,   "Compile a source to IR, and list its headers in OUT.d",
-    STEP_HELP, STEP_OPTIONS, 0,
-    0,         front,        true};
+    "front",
+    STEP_USAGE,
+    "Compile a source to IR, and list its headers in OUT.d",
+    STEP_HELP "  --types-follow    keep what can save `kiln types` a second compile\n",
+    STEP_OPTIONS "--types-follow ",
+    0,
+    0,
+    front,
+    true};
 
 const command types_command = {"types",
                                STEP_USAGE " IR",

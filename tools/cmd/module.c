@@ -73,9 +73,8 @@ static void add_image(gathering *state, size_t part, image *next) {
 
 static bool add_assembled(gathering *state, const char *path) {
     pieces parts = {0};
-    span notes;
-    TRY(step_read_parts(path, &parts) && file_read(str_format("%s.key", path), &notes));
-    strings_add(&state->matched, record_values(record_parse(notes), "matched"));
+    TRY(step_read_parts(path, &parts));
+    strings_add(&state->matched, step_matched(path));
     EACH(i, parts) {
         image *next = NEW(image);
         TRY(image_parse(state->source, parts.at[i], next) && declare_missing(state, next, path));

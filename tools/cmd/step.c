@@ -64,6 +64,13 @@ bool step_is_done(const char *output, kiln_hash key) {
            str_equal(record_value(record_parse(notes), "key"), key_text(key, contents));
 }
 
+strings step_matched(const char *output) {
+    span notes;
+    return file_read(str_format("%s.key", output), &notes)
+               ? record_values(record_parse(notes), "matched")
+               : (strings){0};
+}
+
 bool step_finish(const char *output, span contents, kiln_hash key, span notes) {
     buffer text = {0};
     record_write(&text, "key", STRINGS(key_text(key, contents)));

@@ -31,6 +31,9 @@ bool step_read_parts(const char *path, pieces *out);
  * skipped. */
 bool step_is_done(const char *output, kiln_hash key);
 
+/* The export patterns that matched in `output`, from the notes of step_finish. */
+strings step_matched(const char *output);
+
 /* Writes the key first, with `notes` as further records. It names the output's own hash, so an
  * interrupt between the two files only costs a rebuild. */
 bool step_finish(const char *output, span contents, kiln_hash key, span notes);
