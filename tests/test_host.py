@@ -79,3 +79,11 @@ def test_the_portable_fibers_work_too(project, prefix):
     assert any(name.startswith("swapcontext") for name in bindings(project / "out/semantics.host.so"))
     run(project.program("""int x[] = {1, 2, 3}; one.block.x = 3; one.shared_bytes = sizeof x;
         OK(demo_reverse(device, &one, x, 3)); EXPECT(x[0] == 3 && x[2] == 1);"""))
+
+
+def test_an_everyday_source_builds_for_every_vendor(project):
+    sources = {"everyday.cu": (TESTS / "data/everyday.cu").read_bytes(), "nothing.cu": "// no kernel yet\n"}
+    project.library(sources, "sm_80 compute_80 gfx90a gfx1100 host").make()
+    assert run(project.program("""float x[] = {1, 4};
+        one.block.x = 2; one.shared_bytes = sizeof x;
+        OK(demo_everyday(device, &one, x)); EXPECT(x[0] == 9 && x[1] == 4);""")) == "from the kernel\n"

@@ -101,9 +101,10 @@ def test_a_pattern_that_changes_nothing_is_an_error(project, language, option, g
     (b".version 8.0\n.global .u32 x", "expected ';'"),
     (b"define void @f() {\n ret void", "in.ptx:1:18"),
     (sample("ptx").decode().encode("utf-16"), "UTF-16"),
+    ("@x\u00a0= global i32 0".encode(), "in.ptx:1:3: a character outside ASCII"),
     (b"BC\xc0\xde", "bitcode"),
     (b"", "neither PTX"),
     (b"__global__ void k() {}", "neither PTX"),
-], ids=range(8))
+], ids=range(9))
 def test_bad_input_is_refused_with_its_place(project, text, words):
     assert words in rewrite(project, "ptx", text, status=1) and not (project / "out.ptx").exists()

@@ -1,8 +1,8 @@
 # Tests and linters. Included by the top-level Makefile.
 
-# The first Python that has pytest: Debian's may not be first on the path.
-python = $(or $(PYTHON),$(firstword $(foreach candidate,python3 /usr/bin/python3,$(shell \
-    $(candidate) -c 'import pytest' 2>/dev/null && echo $(candidate)))),python3)
+# Debian's Python, which set-up gives pytest, may not be first on the path. The shell decides, since
+# Make would do so before set-up has run.
+python = $(or $(PYTHON),$$(python3 -c 'import pytest' 2>/dev/null && echo python3 || echo /usr/bin/python3))
 pytest = KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 $(python) -m pytest -p no:cacheprovider -ra --tb=short
 
 .PHONY: test test-gpu lint

@@ -98,6 +98,8 @@ static token scan(lexer *in, const char *at) {
         }
     } else {
         kind = TOKEN_PUNCTUATION;
+        if (*at & 0x80)
+            lex_fail(in, at, "a character outside ASCII, perhaps a no-break space; retype it");
     }
     return (token){kind, {at, (size_t)(end - at)}};
 }
