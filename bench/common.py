@@ -40,7 +40,7 @@ class Cost:
     output: str
 
 
-def timed(*command: object, cwd: Path | None = None) -> Cost:
+def timed(*command: str | Path, cwd: Path | None = None) -> Cost:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
     environment["PKG_CONFIG_PATH"] = str(PREFIX / "lib/pkgconfig")
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
@@ -54,7 +54,7 @@ def timed(*command: object, cwd: Path | None = None) -> Cost:
 
 def tool(*candidates: str | Path) -> str:
     for candidate in candidates:
-        if found := shutil.which(candidate):
+        if found := shutil.which(str(candidate)):
             return found
     raise Unavailable(f"{candidates[0]} is not installed")
 

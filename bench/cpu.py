@@ -102,10 +102,10 @@ def start_up() -> Iterator[Row]:
     load.nvcc("o", f"-c --compress-mode=size {load.gencodes()}")
     (load.folder / "empty.c").write_text("int main(void) { return 0; }\n")
     (load.folder / "check.c").write_text('#include "k.h"\nint main(void) { return k_check(); }\n')
-    for command in (["cc", "-O2", "empty.c", "-o", "empty"], ["cc", "-O2", BENCH / "start_up.c", "-o", "start_up"],
-                    ["cc", "-O2", "-Ibuild/embed", "check.c", "build/embed/libk.a", *kiln_flags(), "-o", "kiln"],
-                    [nvcc(), "-O2", "empty.c", *(f"{name}.o" for name in load.sources), "-o", "cudart"]):
-        timed(*command, cwd=load.folder)
+    timed("cc", "-O2", "empty.c", "-o", "empty", cwd=load.folder)
+    timed("cc", "-O2", BENCH / "start_up.c", "-o", "start_up", cwd=load.folder)
+    timed("cc", "-O2", "-Ibuild/embed", "check.c", "build/embed/libk.a", *kiln_flags(), "-o", "kiln", cwd=load.folder)
+    timed(nvcc(), "-O2", "empty.c", *(f"{name}.o" for name in load.sources), "-o", "cudart", cwd=load.folder)
     lines = timed("./start_up", "./empty", "./kiln", "./cudart", cwd=load.folder).output.splitlines()
     empty, ours, theirs = ([float(word) for word in line.split()] for line in lines)
     for column, (what, unit) in enumerate((("start-up time", "µs"), ("resident memory", "KB"))):

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import workloads
 from common import BENCH, Row, kiln_flags, nvcc, timed, tool
@@ -10,7 +11,7 @@ from workloads import Workload
 ROUNDS = 11
 
 
-def link(load: Workload, output: str, *inputs: object) -> None:
+def link(load: Workload, output: str, *inputs: str | Path) -> None:
     timed(nvcc(), "-O2", "-Ibuild/embed", *inputs, "-lcuda", "-o", output, cwd=load.folder)
 
 
@@ -37,12 +38,12 @@ def first_launch() -> Iterator[Row]:
         load.nvcc("o", f"-c --compress-mode=size {load.gencodes()}")
         link(load, "cudart", BENCH / "first_launch.cu", *(f"{name}.o" for name in load.sources))
         split = 0 if kernels > 32 else 4
-        variants = {"": [], ", smallest": ["k.compress=smallest"], f", split := {split}": [f"k.split={split}"]}
+        variants: dict[str, list[str]] = {"": [], ", smallest": ["k.compress=smallest"], f", split := {split}": [f"k.split={split}"]}
         for number, settings in enumerate(variants.values()):
             load.kiln(*settings)
             link(load, f"kiln{number}", BENCH / "first_launch.cu", *with_kiln())
         commands = [["./cudart"], ["./cudart", "started"], *([f"./kiln{number}"] for number in range(len(variants)))]
-        rounds = [[float(timed(*command, cwd=load.folder).output) for command in commands] for _ in range(ROUNDS)]
+        rounds = [[float(timed(*argv, cwd=load.folder).output) for argv in commands] for _ in range(ROUNDS)]
         cold, started, *ours = (statistics.median(column) for column in zip(*rounds))
         measure = f"first launch, {kernels} kernels a file"
         yield Row(f"{measure}, cudart not yet started", "µs", ours[0], cold, "cudart")

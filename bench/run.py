@@ -41,7 +41,7 @@ def chart(rows: list[Row]) -> str:
 
 
 def main(part: str, names: list[str]) -> int:
-    benchmarks = {"cpu": cpu.BENCHMARKS, "gpu": gpu.BENCHMARKS, "report": {}}[part]
+    benchmarks = cpu.BENCHMARKS if part == "cpu" else gpu.BENCHMARKS
     if unknown := set(names) - set(benchmarks):
         print(f"bench: there is no {', '.join(unknown)}; choose from {', '.join(benchmarks)}", file=sys.stderr)
         return 2

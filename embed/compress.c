@@ -21,11 +21,10 @@ bool compression_parse(const char *text, compression *out) {
     return FAIL("'%s' is no compression; use none, fast, default or smallest", text);
 }
 
-/* Within a generation the instruction encoding, and so most of the code, stays the same. */
-static unsigned generation(const kiln_target *target) {
-    if (target->vendor == KILN_VENDOR_CUDA)
-        return target->ptx || target->number < 90 ? 0 : target->number < 100 ? 1 : 2;
-    return target->processor[3] == '1';
+/* sm_90's code has the least in common with its predecessor's, so it is the cheapest place to start
+ * afresh and keep the newer GPUs' chains short. */
+static bool is_hopper_or_later(const kiln_target *target) {
+    return target->vendor == KILN_VENDOR_CUDA && !target->ptx && target->number >= 90;
 }
 
 static bool can_follow(const image *next, const image *base, compression level) {
@@ -34,7 +33,8 @@ static bool can_follow(const image *next, const image *base, compression level) 
         depth++;
     return base && depth <= settings[level].chain && base->target.vendor == next->target.vendor &&
            base->target.ptx == next->target.ptx &&
-           (level == COMPRESS_SMALLEST || generation(&base->target) == generation(&next->target));
+           (level == COMPRESS_SMALLEST ||
+            is_hopper_or_later(&base->target) == is_hopper_or_later(&next->target));
 }
 
 static bool compress_zstd(ZSTD_CCtx *context, image *of, int level) {

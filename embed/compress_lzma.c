@@ -24,10 +24,11 @@ static lzma_options_lzma options_for(const kiln_target *target, uint64_t total) 
     lzma_options_lzma options;
     lzma_lzma_preset(&options, 9 | LZMA_PRESET_EXTREME);
     options.dict_size = kiln_lzma_window(total);
-    options.lp = options.pb = target->vendor == KILN_VENDOR_HIP                    ? 2
-                              : target->vendor == KILN_VENDOR_CUDA && !target->ptx ? 4
-                                                                                   : 0;
-    options.lc = options.lp ? 0 : 3;
+    bool sass = target->vendor == KILN_VENDOR_CUDA && !target->ptx,
+         amd = target->vendor == KILN_VENDOR_HIP;
+    options.pb = sass ? 4 : amd ? 2 : 0;
+    options.lp = sass ? 3 : options.pb;
+    options.lc = sass ? 1 : amd ? 0 : 3;
     return options;
 }
 

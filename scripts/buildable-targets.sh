@@ -12,6 +12,6 @@ for target in $(sed -n 's/^demo.targets := //p' kernels/Makefile | xargs); do
         demo.targets="$target" "$scratch/kiln/demo/$target/"{front,assemble}.recipe 2>&1); then
         printf '%s ' "$target"
     else
-        echo "demo: leaving out $target: $(head -n 1 <<<"${why#*\': }")" >&2
+        echo "demo: leaving out $target: $(sed '/^make/d; /KILN_SKIP/d' <<<"${why#*\': }")" >&2
     fi
 done

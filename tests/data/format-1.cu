@@ -1,5 +1,6 @@
 // The source of format-1.kiln, which kiln 0.1.0 built with the ABI tag "golden" and the config
-// STEP=3, for sm_80, sm_86, compute_80, gfx90a and host (x86-64). Never rebuild that file.
+// STEP=3, for sm_80, sm_86, compute_80, gfx90a and host (x86-64). format-1-smallest.kiln has the
+// same images under LZMA. Never rebuild either.
 struct Span {
     int *data;
     int count;

@@ -20,8 +20,7 @@ static kiln_status verify_copy(const char *bytes, size_t size) {
     return status;
 }
 
-TEST(every_truncation_and_every_changed_byte_is_refused) {
-    span pack = test_data("format-1.kiln");
+static void damage_everywhere(span pack) {
     char *bytes = span_str(pack);
     assert_int_equal(verify_copy(bytes, pack.size), KILN_OK);
     assert_int_not_equal(verify_copy(bytes, pack.size + 1), KILN_OK);
@@ -31,6 +30,12 @@ TEST(every_truncation_and_every_changed_byte_is_refused) {
         assert_int_not_equal(verify_copy(bytes, pack.size), KILN_OK);
         bytes[i] = pack.data[i];
     }
+}
+
+TEST(every_truncation_and_every_changed_byte_is_refused) {
+    assert_int_equal(kiln_enable_smallest(), KILN_OK);
+    damage_everywhere(test_data("format-1.kiln"));
+    damage_everywhere(test_data("format-1-smallest.kiln"));
 }
 
 /* Checksums stop accidents. A wrong index under right checksums must be safe all the same. */
