@@ -36,7 +36,7 @@ def chart(rows: list[Row]) -> str:
         end = even + doubling * math.log2(min(max(ratio, 1 / 32), 4))
         parts += [f'<text x="8" y="{y + 11}">{escape(row.measure)}</text>',
                   f'<rect x="{min(end, even):.0f}" y="{y}" width="{abs(end - even):.0f}" height="14" fill="{"#2a7ab0" if ratio <= 1 else "#d9822b"}"/>',
-                  f'<text x="{max(end, even) + 6:.0f}" y="{y + 11}">{ratio:.2f}</text>']
+                  f'<text x="{max(end, even) + 6:.0f}" y="{y + 11}">{max(ratio, 0):.2f}</text>']
     return "\n".join([*parts, "</svg>\n"])
 
 
