@@ -75,14 +75,14 @@ install_cuda13() {
 # Apart, so that trouble with the AMD compilers cannot cost kiln's own needs.
 install_debian gcc g++ libc6-dev pkg-config libzstd-dev libxxhash-dev liblzma-dev
 [ -x "${ROCM_PATH:-/opt/rocm}/bin/hipcc" ] || {
-    install_debian hipcc libamdhip64-dev rocm-device-libs lld-15 clang-19 lld-19
+    install_debian hipcc libamdhip64-dev rocm-device-libs lld-15 clang-19 clang-tools-19 lld-19
     install_conda rocm lib/amdgcn/bitcode/ockl.bc "gfx942 and newer AMD targets" --no-deps rocm-device-libs=6.4.3
 }
 has_nvcc || install_cuda13
 [ "$level" != demo ] || exit 0
 
 if [ "$level" = bench ]; then
-    install_debian python3 librocprim-dev clang-tools-19
+    install_debian python3 librocprim-dev
     install_conda bench include/cutlass CUTLASS --no-deps cutlass
     exit 0
 fi

@@ -45,9 +45,8 @@ def test_ccache_hits_from_a_second_checkout(tmp_path, plain):
     run(ccache, "--zero-stats", env=env)
     second = build(tmp_path / "second", ccache, env)
     stats = {line.split()[0]: int(line.split()[1]) for line in run(ccache, "--print-stats", env=env).splitlines()}
-    print({name: count for name, count in stats.items() if count})
     assert second.outputs == plain
-    assert stats["direct_cache_hit"] + stats["preprocessed_cache_hit"] >= 6
+    assert stats["direct_cache_hit"] + stats["preprocessed_cache_hit"] == 8  # all but ptxas
     assert_headers_are_still_watched(second, env)
 
 
@@ -63,9 +62,8 @@ def test_sccache_hits_from_a_second_checkout(tmp_path, plain):
             stats = json.loads(run(sccache, "--show-stats", "--stats-format=json", env=env))["stats"]
         finally:
             run(sccache, "--stop-server", env=env)
-    print(stats["cache_hits"], stats["cache_misses"])
     assert second.outputs == plain
-    assert sum(stats["cache_hits"]["counts"].values()) >= 2
+    assert sum(stats["cache_hits"]["counts"].values()) >= 4
     assert_headers_are_still_watched(second, env)
 
 

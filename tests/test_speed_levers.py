@@ -49,8 +49,8 @@ def test_sharing_is_exact_unless_the_user_widens_it(project):
 @pytest.mark.parametrize("toolkit", ["cuda12", "cuda13"])
 def test_types_from_the_first_run_are_those_from_dwarf(project, toolkit, source, quick):
     project.library({"k.cu": source}, "sm_80", f"NVCC := {need(TOOLS / toolkit / 'bin/nvcc')}")
-    assert (" -G " not in project.make("kernels", "V=1")) == quick
-    assert " -G " in project.make("kernels", "V=1", "KILN_LAUNCHER=env", "KILN_BUILD=dwarf")
+    assert (" --device-debug " not in project.make("kernels", "V=1")) == quick
+    assert " --device-debug " in project.make("kernels", "V=1", "KILN_LAUNCHER=env", "KILN_BUILD=dwarf")
     assert (project / "build/embed/demo.h").read_text() == (project / "dwarf/embed/demo.h").read_text()
 
 

@@ -80,9 +80,10 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
     span text;
     ir_module ptx;
     type_reader reader = {0};
-    /* Some inline assembly compiles only with the optimizer, which -G alone turns off. */
-    TRY(run_front_end(step, STRINGS("-G", step->source), true, &text) ||
-        run_front_end(step, STRINGS("-G", "-dopt=on", step->source), true, &text));
+    /* Some inline assembly compiles only with the optimizer, which debugging alone turns off. The
+     * flag is spelled out because ccache takes -G to have a value. */
+    TRY(run_front_end(step, STRINGS("--device-debug", step->source), true, &text) ||
+        run_front_end(step, STRINGS("--device-debug", "-dopt=on", step->source), true, &text));
     TRY(ptx_stabilize(step->source, text, false, &text));
     TRY(ir_parse(step->source, text, &ptx) && dwarf_from_ptx(&ptx, &reader.debug));
     type_reader_index(&reader);
