@@ -77,9 +77,8 @@ static bool assemble(const job *step, const char *ir_path) {
     buffer notes = {0}, images = {0};
     span bytes;
     record_write(&notes, "matched", ir.matched);
-    if (step_is_done(step->output, key))
-        return file_read(step->output, &bytes) &&
-               step_finish(step->output, bytes, key, buf_span(&notes));
+    if (step_is_done(step->output, key, &bytes))
+        return step_finish(step->output, bytes, key, buf_span(&notes));
 
     ir_parts parts = {&ir.text, 1};
     if (step->target.vendor == KILN_VENDOR_CUDA)

@@ -15,11 +15,6 @@ typedef struct {
     map declared;
 } gathering;
 
-static void note_input(gathering *state, span bytes) {
-    kiln_hash hash = kiln_hash_bytes(bytes.data, bytes.size);
-    buf_add(&state->inputs, &hash, sizeof hash);
-}
-
 static void add_signatures(gathering *state, signatures list) {
     EACH(i, list) {
         PUSH(state->types, list.at[i]);
@@ -62,7 +57,7 @@ static void add_image(gathering *state, size_t part, image *next) {
         PUSH(state->lib.modules, added);
     }
     module *into = state->lib.modules.at[part];
-    note_input(state, next->bytes);
+    buf_add(&state->inputs, &next->record.content_hash, sizeof next->record.content_hash);
     /* A .ptx source is the same PTX whichever compute_ targets ask for it. */
     EACH(i, into->images)
         if (str_equal(kiln_target_name(&into->images.at[i]->target).text,
@@ -118,8 +113,8 @@ static bool run(const arguments *given) {
     kiln_hash key = kiln_hash_bytes(state.inputs.data, state.inputs.size);
     span bytes;
     pieces pack;
-    if (step_is_done(output, key))
-        return file_read(output, &bytes) && step_finish(output, bytes, key, buf_span(&notes));
+    if (step_is_done(output, key, &bytes))
+        return step_finish(output, bytes, key, buf_span(&notes));
     TRY(library_name_modules(&state.lib) && library_resolve(&state.lib));
     EACH(i, state.lib.modules)
         TRY(module_compress(state.lib.modules.at[i], level));

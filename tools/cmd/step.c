@@ -58,10 +58,10 @@ static const char *key_text(kiln_hash key, span contents) {
                       kiln_hash_hex(kiln_hash_bytes(contents.data, contents.size)).text);
 }
 
-bool step_is_done(const char *output, kiln_hash key) {
-    span notes, contents;
-    return file_read(str_format("%s.key", output), &notes) && file_read(output, &contents) &&
-           str_equal(record_value(record_parse(notes), "key"), key_text(key, contents));
+bool step_is_done(const char *output, kiln_hash key, span *out_contents) {
+    span notes;
+    return file_read(str_format("%s.key", output), &notes) && file_read(output, out_contents) &&
+           str_equal(record_value(record_parse(notes), "key"), key_text(key, *out_contents));
 }
 
 strings step_matched(const char *output) {

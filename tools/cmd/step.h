@@ -29,7 +29,7 @@ bool step_read_parts(const char *path, pieces *out);
 /* Make only knows that a step's inputs are newer. This says whether `key`, a hash of their
  * contents, is what `<output>.key` recorded for the output that is there, so that the work can be
  * skipped. */
-bool step_is_done(const char *output, kiln_hash key);
+bool step_is_done(const char *output, kiln_hash key, span *out_contents);
 
 /* The export patterns that matched in `output`, from the notes of step_finish. */
 strings step_matched(const char *output);

@@ -13,6 +13,12 @@ const char *image_extension(const kiln_target *target) {
     return target->vendor == KILN_VENDOR_HIP ? "hsaco" : "so";
 }
 
+static bool is_in_cccl(const char *symbol) {
+    const char *base = name_of_symbol(symbol).base;
+    return str_starts(symbol, "_Z") &&
+           span_in((span){base, strcspn(base, ":")}, " cuda thrust cub ");
+}
+
 void image_add_global(image *to, const char *symbol) {
     static const char *const internal[] = {"$",     "__kiln_",   "__hip_cuid", "__cudart_",
                                            "__nv_", "__unnamed", "__oclc",     "__const.",
@@ -22,9 +28,7 @@ void image_add_global(image *to, const char *symbol) {
             return;
     /* libcu++ and HIP's headers leave empty placeholder objects in every module. */
     if (*symbol && !strchr(symbol, '.') && !strstr(symbol, "__HIP_Coordinates") &&
-        !(str_starts(symbol, "_Z") &&
-          span_in((span){name_of_symbol(symbol).base, strcspn(name_of_symbol(symbol).base, ":")},
-                  " cuda thrust cub ")))
+        !is_in_cccl(symbol))
         PUSH(to->globals, (image_symbol){.symbol = symbol});
 }
 
