@@ -51,9 +51,16 @@ def cuda_tool(name):
     return need(name, f"/usr/local/cuda/bin/{name}", TOOLS / "cuda13/bin" / name)
 
 
+@functools.lru_cache
+def cuda_home():
+    """The toolkit behind nvcc, which may be a wrapper script anywhere, so nvcc itself is asked."""
+    plan = run(cuda_tool("nvcc"), "--dryrun", "-E", "-x", "cu", os.devnull)
+    return Path(re.search(r"^#\$ _HERE_=(.*)$", plan, re.M)[1]).resolve().parent
+
+
 def cuda_root():
-    base = cuda_tool("nvcc").resolve().parent.parent
-    return next(path for path in (*base.glob("targets/*"), base) if (path / "include/cuda.h").exists())
+    """The folder with the toolkit's include/ and lib/."""
+    return next(path for path in (*cuda_home().glob("targets/*"), cuda_home()) if (path / "include/cuda.h").exists())
 
 
 def need_targets(targets):
