@@ -31,6 +31,10 @@ programs := bin/kiln lib/$(soname)
 data := include/kiln.h lib/libkiln.a lib/libkiln-host.a lib/pkgconfig/kiln.pc \
     $(rule_files:mk/%=share/kiln/%)
 
+# An optional part adds its files to `programs` or `data`, and brings the rules that make them.
+.DEFAULT_GOAL := all
+include $(sort $(wildcard */part.mk))
+
 .PHONY: all setup kernels demo bench bench-gpu install clean
 .DELETE_ON_ERROR:
 all: $(addprefix $(BUILD)/,$(programs) $(data) lib/libkiln.so)

@@ -55,6 +55,7 @@ tidy 'kernels/*.c' "${programs[@]}" -isystem "$(header_for demo host kernels/*.c
 tidy tests/programs/conformance.c "${programs[@]}" -isystem "$(header_for conformance host tests/kernels/*.cu)"
 tidy tests/programs/loader.c "${programs[@]}" -isystem "$(header_for loader host tests/kernels/loader/*.cu)"
 tidy tests/gpu/features.c "${programs[@]}" -isystem "$(header_for features sm_90 tests/gpu/features.cu)"
-tidy bench/start_up.c -std=c11
-echo '__global__ void k0_0(int n, float a, const float *x, float *y) {}' >"$build/lint/k.cu"
-tidy bench/launch.c "${programs[@]}" -isystem "$(library=k header_for bench host "$build/lint/k.cu")"
+for part in scripts/lint.d/*.sh; do
+    # shellcheck source=/dev/null
+    . "$part"
+done

@@ -88,11 +88,13 @@ if [ "$level" = bench ]; then
 fi
 
 install_debian python3 python3-pytest libcmocka-dev binutils llvm-19 lld xxhash
-install_debian slurmctld slurmd slurm-client munge
-install_conda caches bin/sccache "ccache and sccache" ccache=4.14 sccache=0.11
 install_cuda13
 install_conda cuda12 bin/cuobjdump "CUDA 12" cuda-nvcc-impl=12.9 cuda-version=12.9 cuda-cuobjdump
 install_conda hip6 lib/libamdhip64.so.6 "AMD's comgr and HIP 6" hip-runtime-amd=6.3 rocm-comgr=6.3
+for part in "$(dirname "$0")"/setup.d/*.sh; do
+    # shellcheck source=/dev/null
+    . "$part"
+done
 [ "$level" != test ] || exit 0
 
 install_debian clang-format clang-tidy shellcheck mypy
