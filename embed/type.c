@@ -143,7 +143,7 @@ static type *numbered(type_list types, const char *text) {
 static bool read_fields(strings line, size_t head, type_list types, type *into) {
     for (size_t i = head; i + FIELD_WIDTH <= line.count; i += FIELD_WIDTH) {
         field next = {line.at[i], numbered(types, line.at[i + 1]), number_of(line.at[i + 2])};
-        if (!next.type && into->kind != TYPE_ENUM)
+        if (into->kind != TYPE_ENUM && (!next.type || next.offset > TYPE_MOST_BYTES))
             return false;
         PUSH(into->fields, next);
     }
@@ -163,8 +163,31 @@ static bool read_type(strings line, type_list types, type *out) {
                   .spelling = line.at[8],
                   .plain = number_of(line.at[9])};
     bool derived = out->kind >= TYPE_POINTER && out->kind <= TYPE_VOLATILE;
-    return out->align && derived == (out->target != NULL) &&
-           read_fields(line, TYPE_HEAD, types, out);
+    bool has_fields = out->kind >= TYPE_ENUM && out->kind <= TYPE_UNION;
+    return out->align && !(out->align & (out->align - 1)) && out->align <= TYPE_MOST_BYTES &&
+           out->size <= TYPE_MOST_BYTES && derived == (out->target != NULL) &&
+           (has_fields || line.count == TYPE_HEAD) && read_fields(line, TYPE_HEAD, types, out);
+}
+
+/* Whether walks over the type end: it is not its own target, and does not hold itself by value.
+ * Each type's `number` remembers its height. */
+static bool is_finite(type *of, size_t depth) {
+    if (!of || of->number)
+        return !of || depth + of->number <= TYPE_MOST_DEPTH;
+    size_t links = 0;
+    for (const type *next = of->target; next && links <= TYPE_MOST_DEPTH; next = next->target)
+        links++;
+    TRY(depth + links < TYPE_MOST_DEPTH && (of->kind != TYPE_ARRAY || of->target->size));
+    size_t height = 0;
+    for (size_t i = 0; i <= of->fields.count; i++) {
+        type *held = i < of->fields.count       ? of->fields.at[i].type
+                     : of->kind == TYPE_POINTER ? NULL
+                                                : of->target;
+        TRY(is_finite(held, depth + 1));
+        height = held && held->number > height ? held->number : height;
+    }
+    of->number = height + 1;
+    return true;
 }
 
 bool signatures_read(const char *path, signatures *out) {
@@ -190,5 +213,11 @@ bool signatures_read(const char *path, signatures *out) {
             PUSH(*out, kernel);
         }
     }
+    EACH(i, types)
+        if (!is_finite(types.at[i], 0))
+            return FAIL(
+                "%s: a kernel's parameter types nest more than %d deep; flatten them, or, if "
+                "this build file is damaged, delete it and run make again",
+                path, TYPE_MOST_DEPTH);
     return true;
 }

@@ -22,6 +22,9 @@ typedef enum {
     TYPE_KIND_COUNT
 } type_kind;
 
+#define TYPE_MOST_BYTES (UINT64_C(1) << 48)
+enum { TYPE_MOST_DEPTH = 1024 };
+
 typedef struct type type;
 
 /* A member, a parameter, or an enumerator (whose `offset` is its value). */

@@ -53,13 +53,20 @@ static bool read_all(int file, const char *path, span *out) {
     struct stat info;
     if (fstat(file, &info) != 0)
         return system_failure("read it", path);
-    if (S_ISCHR(info.st_mode) || (uint64_t)info.st_size > FILE_MAX_BYTES)
-        return FAIL("%s: kiln reads files of up to 64 GiB, and no devices", path);
-    size_t capacity = (size_t)info.st_size + 2, size = 0;
-    char *data = mem_resize(NULL, capacity);
-    for (;;) {
-        if (size + 1 == capacity)
-            data = mem_resize(data, capacity = 2 * capacity + CHUNK);
+    char *data = NULL;
+    size_t size = 0;
+    for (size_t capacity = 0;;) {
+        if (size + 1 >= capacity) { /* at the start, and whenever a pipe has filled the block */
+            size_t known = size > (size_t)info.st_size ? size : (size_t)info.st_size;
+            if (S_ISCHR(info.st_mode) || known > FILE_MAX_BYTES)
+                return FAIL("%s: kiln reads files of up to 64 GiB, and no devices", path);
+            capacity = data ? known + known / 2 + CHUNK : known + 2;
+            data = mem_try_resize(data, capacity);
+            if (!data)
+                return FAIL("%s: out of memory: kiln reads a file whole, and this one has %zu "
+                            "bytes or more",
+                            path, known);
+        }
         ssize_t got = read(file, data + size, capacity - size - 1);
         if (got == 0)
             break;

@@ -35,8 +35,17 @@ void *mem_alloc(size_t size) {
     return adopt(size < PTRDIFF_MAX ? calloc(1, sizeof(link) + size) : NULL);
 }
 
+void *mem_try_resize(void *block, size_t size) {
+    link *old = disown(block);
+    link *moved = size < PTRDIFF_MAX ? realloc(old, sizeof(link) + size) : NULL;
+    if (!moved)
+        free(old);
+    return moved ? adopt(moved) : NULL;
+}
+
 void *mem_resize(void *block, size_t size) {
-    return adopt(size < PTRDIFF_MAX ? realloc(disown(block), sizeof(link) + size) : NULL);
+    void *moved = mem_try_resize(block, size);
+    return moved ? moved : adopt(NULL);
 }
 
 void mem_free(void *block) {

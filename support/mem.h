@@ -8,7 +8,8 @@
 
 void *mem_alloc(size_t size); /* zeroed */
 void *mem_resize(void *block, size_t size);
-void mem_free(void *block); /* optional: for big blocks in long loops */
+void *mem_try_resize(void *block, size_t size); /* NULL on failure, which frees the block */
+void mem_free(void *block);                     /* optional: for big blocks in long loops */
 void mem_release_all(void);
 
 #define NEW(type) ((type *)mem_alloc(sizeof(type)))

@@ -3,11 +3,17 @@
 #include "hash.h"
 
 #include <fnmatch.h>
+#include <setjmp.h>
 #include <stdlib.h>
 
 /* From the C++ runtime, which has no C header. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 char *__cxa_demangle(const char *symbol, char *out, size_t *length, int *status);
+
+/* Only the runtime's static part has this one, which needs no memory and can be cut short. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+int __gcclibcxx_demangle_callback(const char *symbol, void (*take)(const char *, size_t, void *),
+                                  void *context) __attribute__((weak));
 
 enum { LONGEST_IDENTIFIER = 96, HASH_DIGITS = 8 };
 
@@ -132,10 +138,36 @@ static char *demangle_outline(const char *symbol) {
     return out.data;
 }
 
-static char *demangle(const char *symbol) {
+typedef struct {
+    buffer text;
+    jmp_buf too_long;
+} demangling;
+
+/* A symbol can refer back to its own parts, so 300 characters may stand for terabytes. */
+static void take_text(const char *text, size_t size, void *context) {
+    demangling *state = context;
+    if (state->text.size + size > NAME_MOST_BYTES)
+        longjmp(state->too_long, 1);
+    buf_add(&state->text, text, size);
+}
+
+static bool demangle_into(const char *symbol, demangling *state) {
+    if (setjmp(state->too_long))
+        return false;
+    if (__gcclibcxx_demangle_callback)
+        return __gcclibcxx_demangle_callback(symbol, take_text, state) == 0;
     char *full = __cxa_demangle(symbol, NULL, NULL, NULL);
-    char *text = full ? name_portable(full) : demangle_outline(symbol);
+    bool fits = full && strlen(full) <= NAME_MOST_BYTES;
+    buf_text(&state->text, fits ? full : "");
     free(full);
+    return fits;
+}
+
+static char *demangle(const char *symbol) {
+    demangling state = {0};
+    char *text = demangle_into(symbol, &state) ? name_portable(buf_str(&state.text))
+                                               : demangle_outline(symbol);
+    mem_free(state.text.data);
     return text;
 }
 
@@ -151,7 +183,8 @@ static const char *group_start(const char *begin, const char *end) {
 }
 
 symbol_name name_of_symbol(const char *symbol) {
-    const char *text = str_starts(symbol, "_Z") ? demangle(symbol) : symbol;
+    bool mangled = str_starts(symbol, "_Z") && strlen(symbol) <= NAME_MOST_BYTES;
+    const char *text = mangled ? demangle(symbol) : symbol;
     if (text == symbol || !*text)
         return (symbol_name){symbol, symbol, symbol, ""};
     const char *end = text + strlen(text);

@@ -4,6 +4,9 @@
 
 #include "text.h"
 
+/* The longest symbol that a pack takes, and the longest name that is spelled out. */
+enum { NAME_MOST_BYTES = 65535 };
+
 /* The same for every target and vendor, though the symbol itself may not be. */
 typedef struct {
     const char *signature;  /* "ns::scale<float, 4>(float*, int)" */

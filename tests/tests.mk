@@ -5,7 +5,7 @@
 python = $(or $(PYTHON),$$(python3 -c 'import pytest' 2>/dev/null && echo python3 || echo /usr/bin/python3))
 pytest = KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 $(python) -m pytest -p no:cacheprovider -ra --tb=short
 
-.PHONY: test test-gpu lint
+.PHONY: test test-gpu fuzz lint
 test:
 	@scripts/setup.sh test
 	+@$(MAKE) --no-print-directory all
@@ -13,6 +13,13 @@ test:
 
 test-gpu: all
 	$(pytest) -v -s tests/gpu $(TESTS)
+
+# FUZZ selects some of the fuzzers by name.
+FUZZ_SECONDS ?= 600
+fuzz:
+	@scripts/setup.sh test
+	+@$(MAKE) --no-print-directory all
+	KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests $(python) -m fuzz.fuzzing $(FUZZ_SECONDS) $(FUZZ)
 
 lint:
 	@scripts/setup.sh lint
@@ -31,4 +38,16 @@ $(BUILD)/unit/test_%: tests/unit/test_%.c tests/unit/unit.h $(unit_objects)
 	$(call quiet,LD) $(CC) -std=c11 -g $(CPPFLAGS) $(WARNINGS) -Wno-conversion $(tool_includes) $(sanitize) \
 	    $< $(unit_objects) $(demangler) -lcmocka $(codecs:%=-l%) $(system_libs) -o $@
 
--include $(unit_objects:.o=.d)
+# So do the fuzzers, which need clang. They call the command's main as a function.
+fuzz_objects := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(tool_sources) $(runtime_sources) tests/fuzz/fuzz.c)
+fuzz_harnesses := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(wildcard tests/fuzz/fuzz_*.c))
+fuzz_compiler = clang-19 -g $(sanitize) -fprofile-instr-generate -fcoverage-mapping
+.SECONDARY: $(fuzz_objects) $(fuzz_harnesses)
+
+$(BUILD)/fuzz/obj/%.o: %.c $(codecs_found)
+	$(call quiet,CC) $(fuzz_compiler) -std=c11 $(CPPFLAGS) $(tool_includes) -Dmain=kiln_main \
+	    $(if $(filter %/xxhash.c,$<),-O2 -fno-sanitize=undefined,-fsanitize=fuzzer-no-link) -MMD -MP -c $< -o $@
+$(BUILD)/fuzz/fuzz_%: $(BUILD)/fuzz/obj/tests/fuzz/fuzz_%.o $(fuzz_objects)
+	$(call quiet,LD) $(fuzz_compiler) -fsanitize=fuzzer $^ $(demangler) $(codecs:%=-l%) $(system_libs) -o $@
+
+-include $(patsubst %.o,%.d,$(unit_objects) $(fuzz_objects) $(fuzz_harnesses))

@@ -21,12 +21,13 @@ typedef struct {
     bool defined, shared_memory;
     const char *fixed; /* why its visibility cannot change, or NULL */
     VEC(ir_param) params;
-    span statement;          /* variables, and PTX's functions */
-    span linkage;            /* empty, and where one would go, if there is none */
-    span visibility;         /* LLVM: likewise */
-    span specifiers;         /* PTX: the space, alignment and type of a variable */
-    const char *comma;       /* PTX: the comma before a variable that shares a statement */
-    const char *storage;     /* LLVM: "global" or "constant", unless externally_initialized */
+    span statement;      /* PTX's variables and functions; of an LLVM variable, the name alone */
+    const char *lead;    /* PTX: where the blanks and comments before the statement start */
+    span linkage;        /* empty, and where one would go, if there is none */
+    span visibility;     /* LLVM: likewise */
+    span specifiers;     /* PTX: the space, alignment and type of a variable */
+    const char *comma;   /* PTX: the comma before a variable that shares a statement */
+    const char *storage; /* LLVM: "global" or "constant", unless externally_initialized */
     const char *initializer; /* LLVM: where a variable's initializer is, or would go */
     ir_action action;
 } ir_symbol;
@@ -94,7 +95,7 @@ bool ptx_stabilize(const char *path, span text, bool names_too, span *out);
 
 typedef VEC(span) ir_parts;
 
-/* Parts of `per_part` kernels each, or the whole text as one part: see ptx_split.c. */
+/* Parts of at least `per_part` kernels each, or the whole text as one part: see ptx_split.c. */
 ir_parts ptx_split(const ir_module *module, size_t per_part);
 
 #endif

@@ -49,7 +49,7 @@ static const char *string_end(lexer *in, const char *at) {
             return c + 1;
         /* ptxas knows no escapes, so "C:\\" may be whole; nvcc writes \\" all the same. */
         bool closes = in->language == LANGUAGE_PTX && *c == '\\' && c[1] == '"' &&
-                      !memchr(c + 2, '"', strcspn(c + 2, "\n"));
+                      c[2 + strcspn(c + 2, "\"\n")] != '"';
         c += !llvm && *c == '\\' && c + 1 < in->end && !closes;
     }
     lex_fail(in, at, "this string is never closed; is the file truncated?");

@@ -82,7 +82,7 @@ static bool parse_variable(lexer *in, span name, ir_module *out) {
     lexer ahead = *in;
     skip_type(in);
     symbol.initializer = in->previous_end;
-    symbol.statement = (span){name.data, strcspn(name.data, "\r\n")};
+    symbol.statement = name;
     if (symbol.shared_memory)
         symbol.fixed = "it is shared memory (LDS), which has no symbol in a code object";
     else if (!symbol.defined && lex_accept(&ahead, "[") && lex_is(&ahead, "0"))

@@ -154,7 +154,7 @@ static bool parse_variables(lexer *in, ir_symbol common, ir_module *out) {
 }
 
 static bool parse_declaration(lexer *in, ir_module *out) {
-    ir_symbol symbol = {.linkage = {in->current.text.data, 0}};
+    ir_symbol symbol = {.linkage = {in->current.text.data, 0}, .lead = in->previous_end};
     if (span_in(in->current.text, linkages))
         symbol.linkage = lex_take(in).text;
     if (lex_is(in, ".entry") || lex_is(in, ".func"))
@@ -166,6 +166,8 @@ static bool parse_declaration(lexer *in, ir_module *out) {
 
 static bool parse_section(lexer *in, ir_module *out) {
     const char *name = in->current.text.data;
+    if (lex_is(in, "{"))
+        return expected(in, "the section's name");
     while (lex_more(in) && !lex_is(in, "{"))
         lex_take(in);
     if (!lex_more(in))

@@ -4,10 +4,16 @@
 #include "ir.h"
 #include "names.h"
 
+/* Every part repeats the device functions, so more parts than this would take quadratic room. */
+enum { MOST_PARTS = 1024 };
+
 typedef struct {
     const char *key;
-    span statement;
+    span text; /* with the comments before it */
+    size_t part;
 } entry;
+
+typedef VEC(entry) entries;
 
 static size_t occurrences(span text, const char *word) {
     size_t count = 0, length = strlen(word);
@@ -32,6 +38,27 @@ static int by_key(const void *left, const void *right) {
     return strcmp(((const entry *)left)->key, ((const entry *)right)->key);
 }
 
+static int by_place(const void *left, const void *right) {
+    return ((const entry *)left)->text.data < ((const entry *)right)->text.data ? -1 : 1;
+}
+
+static span cut_part(span whole, entries kernels, size_t part) {
+    buffer out = {0};
+    const char *at = whole.data;
+    EACH(i, kernels) {
+        span text = kernels.at[i].text;
+        if (kernels.at[i].part == part)
+            continue;
+        if (text.data > at) {
+            buf_add(&out, at, (size_t)(text.data - at));
+            buf_char(&out, '\n');
+        }
+        at = text.data + text.size;
+    }
+    buf_add(&out, at, (size_t)(whole.data + whole.size - at));
+    return buf_span(&out);
+}
+
 /* A kernel's name outside its own body, comments aside, is its address being taken. */
 static bool names_a_kernel(span text, const map *kernels) {
     size_t mentions = 0;
@@ -47,7 +74,7 @@ static bool names_a_kernel(span text, const map *kernels) {
 }
 
 ir_parts ptx_split(const ir_module *module, size_t per_part) {
-    VEC(entry) kernels = {0};
+    entries kernels = {0};
     ir_parts parts = {0};
     map names = {0};
     bool whole = per_part == 0;
@@ -56,7 +83,8 @@ ir_parts ptx_split(const ir_module *module, size_t per_part) {
     EACH(i, module->symbols) {
         const ir_symbol *symbol = &module->symbols.at[i];
         if (symbol->kind == IR_KERNEL) {
-            PUSH(kernels, (entry){symbol->name, symbol->statement});
+            const char *end = symbol->statement.data + symbol->statement.size;
+            PUSH(kernels, (entry){symbol->name, {symbol->lead, (size_t)(end - symbol->lead)}, 0});
             whole = whole || map_tally(&names, symbol->name) > 1;
         }
     }
@@ -71,13 +99,12 @@ ir_parts ptx_split(const ir_module *module, size_t per_part) {
     EACH(i, kernels)
         kernels.at[i].key = name_of_symbol(kernels.at[i].key).signature;
     SORT(kernels, by_key);
-    for (size_t first = 0; first < kernels.count; first += per_part) {
-        edits others = {0};
-        EACH(i, kernels)
-            if (i < first || i >= first + per_part)
-                edit_add(&others, kernels.at[i].statement, "");
-        PUSH(parts, edit_apply(others, module->text));
-        mem_free(others.at);
-    }
+    if (kernels.count > per_part * MOST_PARTS)
+        per_part = round_up(kernels.count, MOST_PARTS) / MOST_PARTS;
+    EACH(i, kernels)
+        kernels.at[i].part = i / per_part;
+    SORT(kernels, by_place);
+    for (size_t part = 0; part * per_part < kernels.count; part++)
+        PUSH(parts, cut_part(module->text, kernels, part));
     return parts;
 }

@@ -92,13 +92,19 @@ bool ir_check_matched(const ir_module *module, const ir_policy *policy) {
     return true;
 }
 
+static span whole_statement(const ir_module *module, const ir_symbol *variable) {
+    const char *start = variable->statement.data;
+    return module->language == LANGUAGE_PTX ? variable->statement
+                                            : (span){start, strcspn(start, "\r\n")};
+}
+
 span ir_stamp(const ir_module *module, kiln_hash fingerprint) {
     const char *stamp = (module->language == LANGUAGE_PTX ? ptx_stamp : llvm_stamp)(fingerprint);
     edits changes = {0};
     EACH(i, module->symbols)
         if (!changes.count && module->symbols.at[i].kind == IR_VARIABLE &&
             str_equal(module->symbols.at[i].name, KILN_STAMP_SYMBOL))
-            edit_add(&changes, module->symbols.at[i].statement, stamp);
+            edit_add(&changes, whole_statement(module, &module->symbols.at[i]), stamp);
     if (!changes.count) {
         const char *first = strchr(module->text.data, '\n');
         const char *newline =

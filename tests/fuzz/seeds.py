@@ -1,0 +1,91 @@
+"""Each fuzzer's first inputs, and the files whose coverage it reports."""
+
+from dataclasses import dataclass
+from typing import Callable
+
+from harness import TESTS, cuda_tool, need
+
+FUZZERS = {}
+DATA = TESTS / "data"
+TYPES = """struct Base { char tag; }; enum class Mode : short { A, B = -1 }; union Either { int i; float f[2]; };
+typedef struct { unsigned bits : 3; bool flag; } Flags; struct Later;
+#ifndef __CUDACC__
+struct float2 { float x, y; };
+#endif
+namespace ns { struct alignas(16) Span : Base { const volatile int *__restrict__ data; Span *next; Either e; float2 v; }; }
+__global__ void k(ns::Span s, Mode m, Flags f, Later *l, unsigned long n) { if (s.data) s.next->tag = f.flag + n; }
+"""
+
+
+@dataclass
+class Fuzzer:
+    seeds: Callable
+    files: str
+
+
+def fuzzer(files):
+    return lambda seeds: FUZZERS.setdefault(seeds.__name__, Fuzzer(seeds, files))
+
+
+def contents(*paths):
+    return [path.read_bytes() for path in paths]
+
+
+def golden_images(project, pattern):
+    project.run("kiln", "extract", DATA / "format-1.kiln", "-o", "images")
+    return sorted((project / "images").glob(pattern))
+
+
+@fuzzer("runtime/view.c runtime/container.c runtime/decode.c runtime/lzma.c runtime/select.c tools/cmd/packs.c embed/pack_read.c")
+def pack(project):
+    small = [project.write(f"fill.{n}.ptx", f".version 8.0\n.target sm_{n}\n.global .u32 g;\n.entry fill(.param .u64 p) {{}}\n.entry k() {{}}")
+             for n in (80, 86, 90)]
+    for method in ("none", "default", "smallest"):
+        project.run("kiln", "pack", "--compress", method, "-o", f"{method}.kiln", *small)
+    for name, section in (("own", ".kiln"), ("large", ".lrodata")):
+        project.write(f"{name}.s", f'.section {section},"a"\n.balign 16\n.incbin "none.kiln"\n')
+        project.run("cc", "-c", f"{name}.s")
+    project.run("ar", "rcD", "lib.a", "own.o")
+    return contents(*sorted(DATA.glob("format-*.kiln")), *sorted(project.path.glob("*.kiln")), project / "own.o", project / "large.o", project / "lib.a")
+
+
+@fuzzer("tools/ir/ptx.c tools/ir/ptx_split.c tools/ir/ptx_stable.c tools/ir/rewrite.c")
+def ptx(project):
+    split = b'.version 8.0\n.target sm_90a\n.file 1 "/a/k.cu"\n.section .debug_str { $L: .b8 1 }\n' + b"".join(
+        b".entry _ZN32_GLOBAL__N__a5198786_4_t_cu_coef2k%dEPi(.param .v2 .f32 a, .param .u64 .ptr .align 8 b) { ret; }\n" % n for n in range(3))
+    return [*contents(DATA / "sample.ptx", *golden_images(project, "*.ptx")), split]
+
+
+@fuzzer("tools/ir/llvm.c tools/ir/rewrite.c")
+def llvm(project):
+    return [*contents(DATA / "sample.ll"), b'define amdgpu_kernel void @k(ptr byref(%s) align 8 %a, <4 x i32> %b, double %c) #0 { ret void }\n'
+            b'attributes #0 = { "target-cpu"="gfx90a" }\n']
+
+
+@fuzzer("tools/image/elf_file.c tools/image/cubin.c tools/image/hsaco.c tools/image/msgpack.c")
+def elf(project):
+    return contents(*(path for path in golden_images(project, "*") if path.suffix != ".ptx"))
+
+
+@fuzzer("tools/types/dwarf.c tools/types/dwarf_sections.c tools/types/convert.c embed/type.c embed/header_types.c")
+def types(project):
+    project.write("k.cu", TYPES)
+    project.run(cuda_tool("nvcc"), "-G", "-ptx", "k.cu")
+    for compiler in ("c++", need("clang-19")):
+        project.run(compiler, "-x", "c++", "-D__global__=", "-gdwarf-4", "-c", "k.cu", "-o", f"{str(compiler)[-1]}.o")
+    written = b"kernel\tk\ts\t1\t0\ntype\t8\tS\t8\t8\t0\t0\tG\tstruct S\t1\tp\t2\t0\ntype\t2\t\t8\t8\t0\t1\t\t\t0\n"
+    return [*contents(project / "k.ptx", *sorted(project.path.glob("*.o"))), written]
+
+
+@fuzzer("tools/ir/lexer.c tools/ir/lower.c tools/types/lowered.c tools/types/home.c")
+def source(project):
+    lowered = b"typedef unsigned long size_t; enum E {};\n__global__ __var_used__ void k(int n, const float *__restrict__ x){}"
+    header = b'/* c */\n#ifndef G\n#define G\nnamespace a::b { struct Span : B { private: int x; }; }\ntypedef struct {} T; auto s = R"x(a)x";\n#endif'
+    return [*contents(DATA / "everyday.cu", TESTS / "kernels/semantics.cu"), lowered, header, b"#pragma a\nvoid f() { k<1><<<1, 2>>>(0); }"]
+
+
+@fuzzer("runtime/target.c support/names.c support/record.c")
+def names(project):
+    return [b"sm_103\nsm_100f\nsm_90a\ncompute_80\nhost", b"sm_87\nsm_80\ncompute_86", b"gfx942:sramecc+:xnack-\ngfx9-4-generic\ngfx942:xnack+",
+            b"8.0+PTX;9.0a,90-real", b'N=(1 << 4) TEXT="a b"', b"_Z1kP15HIP_vector_typeIfLj4EE", b"_ZN2ns2tkIfLin4EEEvPT_S1_",
+            b"_Z1kN3cub17CUB_300001_SM_8004PairE", b"_ZN32_GLOBAL__N__a5198786_4_t_cu_coef4anonEPi"]
