@@ -1,0 +1,78 @@
+"""Files as editors save them, in folders as people name them, give the same library."""
+
+import os
+import shlex
+
+import pytest
+
+from harness import BUILD, ROOT, Project, cuda_tool, need, run
+
+SOURCES = {
+    "include/span.h": "#ifndef SPAN_H\n#define SPAN_H\n#define STEP \\\n    3\nstruct Span { int *data; int count; };\n#endif\n",
+    "a.cu": '#include "span.h"\n__global__ void a(Span span) {\n    span.data[0] = STEP;\n}\n',
+    "p.ptx": ".version 8.0\n.target sm_80\n.address_size 64\n.entry p(.param .u32 n)\n{\n\tret;\n}\n",
+    "l.ll": 'target triple = "amdgcn-amd-amdhsa"\ndefine amdgpu_kernel void @l(i32 %n) {\n  ret void\n}\n',
+}
+SAVED = {
+    "crlf": lambda name, text: text.replace("\n", "\r\n"),
+    "bom": lambda name, text: "\ufeff" + text,
+    "no-final-newline": lambda name, text: text.rstrip("\n"),
+    "non-ascii": lambda name, text: {"ll": ";", "Makefile": "#"}.get(name.split(".")[-1], "//") + " naïve → 核\n" + text,
+}
+
+
+def build(project, saved=lambda name, text: text, rename=str, include="include", env=None):
+    need("hipcc")
+    cuda_tool("nvcc")
+    names = " ".join(rename(name) for name in SOURCES if "/" not in name)
+    makefile = (f"KILN_LIBS := demo\ndemo.sources := {names}\ndemo.targets := sm_80 \\\n    gfx90a host\n"
+                f"demo.flags := -I{shlex.quote(include)}\ninclude $(shell kiln --print-makefile)\n")
+    for name, text in {**SOURCES, "Makefile": makefile}.items():
+        project.write(name.replace("include", include) if "/" in name else rename(name), saved(name, text))
+    project.make(env=env)
+    project.make("-q", "kernels", env=env)
+    return {path.name: path.read_bytes() for path in (project / "build/embed").iterdir()}
+
+
+@pytest.fixture(scope="module")
+def plain(module_project):
+    return build(module_project)
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_however_the_files_are_saved(project, plain, way):
+    assert build(project, saved=SAVED[way]) == plain
+
+
+def test_upper_case_extensions(project, plain):
+    assert build(project, rename=lambda name: name[:2] + name[2:].upper() if "." in name else name) == plain
+
+
+def test_spaces_and_other_alphabets_in_every_folder(tmp_path, plain):
+    prefix = tmp_path / "my tools é 核"
+    run("make", "-C", ROOT, "install", f"BUILD={BUILD}", f"PREFIX={prefix}", "-o", "all")
+    env = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
+    project = Project(tmp_path / "my project é 核")
+    assert build(project, include="../my headers é 核", env=env) == plain
+    project.write("app.c", '#include "demo.h"\nint main(void) { return demo_check(); }')
+    project.write("app.mk", "app: ; $(CC) -Ibuild/embed app.c build/embed/libdemo.a $(shell pkg-config --cflags --libs kiln) -o $@")
+    project.make("-f", "app.mk", env=env)
+    run(project / "app")
+
+
+def test_a_source_with_a_name_in_another_alphabet(project):
+    project.library({"核_é.cu": "__global__ void größe(int *p) { *p = 5; }"}, "host").make()
+    assert project.pack()["images"][0]["module"] == "核_é"
+    run(project.program("""int x = 0, *p = &x; kiln_kernel *kernel; OK(demo_kiln_kernel("größe", &kernel));
+        OK(kiln_launch(device, kernel, &one, (void *[]){&p})); EXPECT(x == 5);"""))
+
+
+@pytest.mark.parametrize("name, words", [("my kernel.cu", "no names with spaces"), *((f"a{c}b.cu", f"Make cannot take {c}") for c in ":;=%*?[(|'\",<")])
+def test_a_name_that_make_cannot_take_is_named(project, name, words):
+    project.library({name: ""}, "host")
+    assert words in project.make(status=2)
+
+
+def test_a_header_that_make_cannot_depend_on_is_named(project):
+    project.write("a;b.h", "\n")
+    assert "a;b.h: Make cannot depend" in project.library({"a.cu": '#include "a;b.h"\n'}, "host").make(status=2)
