@@ -8,9 +8,17 @@
 #include "type.h"
 #include "view.h"
 
+/* What a kernel's launcher supplies. The writer fills in the record's site, strings and range. */
+typedef struct {
+    kiln_traits_record record;
+    const char *hidden, *plan;
+    VEC(kiln_rule_record) rules;
+} launch_traits;
+
 typedef struct {
     const char *symbol;
-    VEC(kiln_param_record) params;
+    VEC(kiln_param_record) params; /* the caller's: without the hidden ones */
+    const launch_traits *traits;   /* or NULL */
 } image_symbol;
 
 typedef VEC(image_symbol) image_symbols;
@@ -27,12 +35,20 @@ typedef struct image {
 } image;
 
 typedef struct {
+    const char *keys; /* "TILE=64,STAGES=2" */
+    size_t order;     /* among those of its source; the first is the default */
+} module_variant;
+
+typedef VEC(module_variant) module_variants;
+
+typedef struct {
     const char *source; /* the path that it is named after */
     const char *name;
     const char *part; /* "-part2" and so on for the later parts of a split module, else NULL */
     bool prebuilt;
     VEC(image *) images;
     signatures types;
+    module_variants variants; /* those that it serves: several, if their images are the same */
 } module;
 
 typedef struct {
@@ -40,13 +56,21 @@ typedef struct {
     const image_symbol *symbol;
 } site;
 
+typedef VEC(site) site_list;
+
+typedef struct {
+    module_variant variant;
+    site_list sites;
+} kernel_variant;
+
 /* A kernel or a global, across all the images that hold it. */
 typedef struct {
     const char *name; /* unique in the library */
     symbol_name spelled;
     const module *module;
-    VEC(site) sites;
-    const signature *declared; /* kernels only */
+    site_list sites;
+    const signature *declared;    /* kernels only */
+    VEC(kernel_variant) variants; /* likewise */
 } entity;
 
 typedef VEC(entity *) entities;
@@ -59,10 +83,20 @@ typedef struct {
     bool defined;
 } catalog_entry;
 
+typedef VEC(uint64_t) dimensions;
+
+/* The variant that won for one shape on one device. */
+typedef struct {
+    const char *kernel, *keys, *device, *architecture;
+    dimensions shape;
+} tuned_choice;
+
 typedef struct {
     const char *name, *abi;
     strings config; /* KEY=value */
     VEC(module *) modules;
+    VEC(tuned_choice) tuned; /* a choice of a kernel or variant that is not here is left out */
+    bool pruned;             /* variants that never won were dropped */
     /* The rest comes from library_resolve. */
     entities kernels, globals; /* sorted by name */
     VEC(catalog_entry *) catalog;
@@ -79,6 +113,14 @@ bool library_name_modules(library *lib);
 
 /* resolve.c: finds the kernels and globals, names them, and computes the interface. */
 bool library_resolve(library *lib);
+
+/* variants.c: makes one module of those variants of a source whose images are all the same. */
+void library_share_variants(library *lib);
+/* Whether `next` is the kernel `earlier` in other variants of one source. */
+bool entity_is_sibling(const entity *earlier, const entity *next);
+/* Fills a kernel's variants, and puts the sites of the default first. */
+void entity_list_variants(entity *kernel, const library *lib);
+const kernel_variant *entity_variant(const entity *kernel, const char *keys);
 
 /* interface.c */
 void library_fingerprint(library *lib);

@@ -1,8 +1,22 @@
 /* Turns a pack back into modules, so that packs can be joined without recompressing. */
 #include "library.h"
 
-static void add_symbols(kiln_view *view, kiln_table table, image *images) {
-    for (uint32_t i = 0; i < kiln_view_count(view, table); i++) {
+static const launch_traits *traits_of(kiln_view *view, uint32_t site_index) {
+    const kiln_traits_record *record = kiln_view_traits(view, site_index);
+    if (!record)
+        return NULL;
+    launch_traits *traits = NEW(launch_traits);
+    *traits = (launch_traits){
+        *record,
+        kiln_view_string(view, record->hidden),
+        kiln_view_string(view, record->plan),
+        {(kiln_rule_record *)kiln_view_record(view, KILN_TABLE_RULES, record->rules.first),
+         record->rules.count}};
+    return traits;
+}
+
+static void add_symbols(kiln_view *view, kiln_table table, uint32_t count, image *images) {
+    for (uint32_t i = 0; i < count; i++) {
         const kiln_symbol_record *record = kiln_view_record(view, table, i);
         image_symbol symbol = {.params = {(kiln_param_record *)kiln_view_record(
                                               view, KILN_TABLE_PARAMS, record->params.first),
@@ -11,6 +25,7 @@ static void add_symbols(kiln_view *view, kiln_table table, image *images) {
             const kiln_site_record *place =
                 kiln_view_record(view, KILN_TABLE_SITES, record->sites.first + s);
             symbol.symbol = kiln_view_string(view, place->symbol);
+            symbol.traits = traits_of(view, record->sites.first + s);
             for (uint32_t n = 0; n < place->images.count; n++) {
                 image *holder = &images[place->images.first + n];
                 image_symbols *list =
@@ -21,7 +36,44 @@ static void add_symbols(kiln_view *view, kiln_table table, image *images) {
     }
 }
 
+static const char *keys_of(kiln_view *view, uint32_t kernel) {
+    const kiln_variant_record *record =
+        kiln_view_record(view, KILN_TABLE_VARIANTS, kernel - kiln_view_first_variant(view));
+    return kiln_view_string(view, record->keys);
+}
+
+static void add_variants(kiln_view *view, module **modules) {
+    map seen = {0};
+    for (uint32_t i = kiln_view_first_variant(view); i < kiln_view_count(view, KILN_TABLE_KERNELS);
+         i++) {
+        const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, i);
+        for (uint32_t s = 0; s < kernel->sites.count; s++) {
+            const kiln_site_record *place =
+                kiln_view_record(view, KILN_TABLE_SITES, kernel->sites.first + s);
+            uint32_t holder = kiln_view_image(view, place->images.first)->module;
+            if (map_tally(&seen, str_format("%u %s", holder, keys_of(view, i))) == 1)
+                PUSH(modules[holder]->variants, (module_variant){keys_of(view, i), i});
+        }
+    }
+}
+
+static void add_tuned(library *lib, kiln_view *view) {
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_TUNED); i++) {
+        const kiln_tuned_record *row = kiln_view_record(view, KILN_TABLE_TUNED, i);
+        const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, row->kernel);
+        PUSH(lib->tuned, (tuned_choice){kiln_view_string(view, kernel->name),
+                                        keys_of(view, row->winner),
+                                        kiln_view_string(view, row->device),
+                                        kiln_view_string(view, row->architecture),
+                                        {(uint64_t *)kiln_view_record(view, KILN_TABLE_DIMENSIONS,
+                                                                      row->shape.first),
+                                         row->shape.count}});
+    }
+    lib->pruned = lib->pruned || (view->flags & KILN_PACK_PRUNED);
+}
+
 void library_add_pack(library *lib, kiln_view *view, const char *origin) {
+    size_t first = lib->modules.count;
     image *images = mem_alloc(kiln_view_count(view, KILN_TABLE_IMAGES) * sizeof *images);
     for (uint32_t m = 0; m < kiln_view_count(view, KILN_TABLE_MODULES); m++) {
         const kiln_module_record *record = kiln_view_module(view, m);
@@ -40,6 +92,9 @@ void library_add_pack(library *lib, kiln_view *view, const char *origin) {
         }
         PUSH(lib->modules, added);
     }
-    add_symbols(view, KILN_TABLE_KERNELS, images);
-    add_symbols(view, KILN_TABLE_GLOBALS, images);
+    add_symbols(view, KILN_TABLE_KERNELS, kiln_view_first_variant(view), images);
+    add_symbols(view, KILN_TABLE_GLOBALS, kiln_view_count(view, KILN_TABLE_GLOBALS), images);
+    if (lib->modules.count > first)
+        add_variants(view, lib->modules.at + first);
+    add_tuned(lib, view);
 }

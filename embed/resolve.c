@@ -128,12 +128,26 @@ static bool is_shared_instance(const entity *kernel) {
            !strstr(symbol, str_format("L%zu%s", strlen(base), base));
 }
 
+static bool same_types(const signature *a, const signature *b) {
+    for (size_t i = 0; i < a->params.count && i < b->params.count; i++)
+        if (!str_equal(type_key(a->params.at[i].type), type_key(b->params.at[i].type)) &&
+            a->params.at[i].type->kind != TYPE_POINTER)
+            return false;
+    return !signature_conflict(a, b);
+}
+
 /* A name in two modules is one kernel if they serve different targets or it is a template's
  * instance. Otherwise each module has its own. */
 static bool merge(resolver *state, entity *next) {
     entity *earlier = map_get(&state->latest, next->spelled.signature);
+    bool sibling = earlier && state->kernels && entity_is_sibling(earlier, next);
+    if (sibling && !same_types(earlier->declared, next->declared))
+        return FAIL("%s: the parameters of kernel '%s' differ between variants %s and %s, which "
+                    "share one launcher; pass what varies as a void pointer",
+                    next->module->source, next->spelled.source,
+                    earlier->module->variants.at[0].keys, next->module->variants.at[0].keys);
     bool same = earlier && earlier->module != next->module &&
-                (!share_a_target(earlier, next) ||
+                (sibling || !share_a_target(earlier, next) ||
                  (state->kernels && is_shared_instance(next) &&
                   same_layout(earlier->sites.at[0].symbol, next->sites.at[0].symbol)));
     if (!same) {
@@ -205,6 +219,8 @@ bool library_resolve(library *lib) {
     }
     TRY(resolve(lib, true, &lib->kernels));
     TRY(resolve(lib, false, &lib->globals));
+    EACH(i, lib->kernels)
+        entity_list_variants(lib->kernels.at[i], lib);
     library_fingerprint(lib);
     return true;
 }

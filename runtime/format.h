@@ -9,7 +9,7 @@
 #endif
 
 #define KILN_PACK_MAGIC "\x89KILN\r\n\x1a"
-#define KILN_PACK_VERSION 1U
+#define KILN_PACK_VERSION 2U /* the newest; a pack has the oldest that can describe it */
 #define KILN_PACK_ALIGN 16U
 #define KILN_NONE UINT32_MAX
 #define KILN_MAX_IMAGE_BYTES (UINT64_C(1) << 31)
@@ -20,8 +20,9 @@
 #define KILN_SECTION ".kiln"
 #define KILN_LARGE_SECTION ".lrodata"
 
-enum { KILN_PACK_HAS_HOST = 1, KILN_PACK_HAS_LZMA = 2 };
-enum { KILN_IMAGE_STAMPED = 1 };
+enum { KILN_PACK_HAS_HOST = 1, KILN_PACK_HAS_LZMA = 2, KILN_PACK_PRUNED = 4 };
+/* LIMITED: its module was built for only some of the library's targets, on purpose. */
+enum { KILN_IMAGE_STAMPED = 1, KILN_IMAGE_LIMITED = 2 };
 enum { KILN_CODEC_NONE = 0, KILN_CODEC_ZSTD = 1, KILN_CODEC_LZMA = 2 };
 
 /* In an LZMA stream, zeros pad each image to this, which keeps instructions in step with it. */
@@ -42,8 +43,18 @@ typedef enum {
     KILN_TABLE_SITES,
     KILN_TABLE_PARAMS,
     KILN_TABLE_STRINGS,
+    KILN_TABLE_TRAITS, /* from here on, the tables are format 2's, and the header's `more` lists
+                          them */
+    KILN_TABLE_RULES,
+    KILN_TABLE_VARIANTS,
+    KILN_TABLE_TUNED,
+    KILN_TABLE_DIMENSIONS,
     KILN_TABLE_COUNT
 } kiln_table;
+
+typedef struct {
+    uint32_t offset, count;
+} kiln_extent;
 
 typedef struct {
     uint32_t first, count;
@@ -57,10 +68,8 @@ typedef struct {
     uint32_t abi; /* a string: like every string field, an offset into the strings table */
     char name[64];
     kiln_hash interface, fingerprint, index_hash;
-    struct {
-        uint32_t offset, count;
-    } tables[KILN_TABLE_COUNT];
-    uint64_t reserved;
+    kiln_extent tables[KILN_TABLE_TRAITS];
+    kiln_extent more; /* an array with the later tables' extents, or zeros if all are empty */
     kiln_hash header_hash;
 } kiln_pack_header;
 
@@ -102,11 +111,55 @@ typedef struct {
     uint32_t offset, size;
 } kiln_param_record;
 
+enum { KILN_TRAIT_COOPERATIVE = 1, KILN_TRAIT_PROGRAMMATIC = 2 };
+
+/* The arguments that the launcher adds after the caller's. Each has 8 bytes. */
+enum {
+    KILN_HIDDEN_SCRATCH = 's',
+    KILN_HIDDEN_NULL = 'n',
+    KILN_HIDDEN_GRID = 'g' /* the grid's x, and its y in the upper half */
+};
+#define KILN_MAX_HIDDEN 4U
+#define KILN_MAX_SCRATCH_ALIGN 256U /* what every driver's allocations have */
+
+/* What the launcher does for a kernel in the images of one site. Sorted by site. */
+typedef struct {
+    uint32_t site, flags;
+    uint32_t block_threads, shared_bytes; /* both are the caller's if block_threads is 0 */
+    uint32_t cluster;                     /* blocks for each of the grid's, if above 1 */
+    uint32_t scratch_bytes,
+        scratch_align; /* for each block; the size is a multiple of the alignment */
+    uint32_t hidden;   /* a string of KILN_HIDDEN_ letters */
+    uint32_t plan;     /* a string: the scratch layout, for people to read */
+    kiln_range rules;
+} kiln_traits_record;
+
+/* The code was specialized for a pointer or integer argument that is a multiple of `divisor`. */
+typedef struct {
+    uint32_t param, divisor;
+} kiln_rule_record;
+
+/* The last kernel records are variants of earlier ones, and these describe them in that order,
+ * which is also by `kernel`. A kernel's own sites are those of all its variants. */
+typedef struct {
+    uint32_t kernel;
+    uint32_t keys; /* a string: "TILE=64,STAGES=2" */
+} kiln_variant_record;
+
+/* The variant that won for one shape on one device. Sorted by `kernel`. */
+typedef struct {
+    uint32_t kernel, winner;       /* both index the kernels */
+    uint32_t device, architecture; /* strings, as in kiln_device_info */
+    kiln_range shape;              /* of the dimensions, which are 8 bytes each */
+} kiln_tuned_record;
+
 static inline uint32_t kiln_record_size(kiln_table table) {
     static const uint8_t sizes[KILN_TABLE_COUNT] = {
         sizeof(kiln_module_record), sizeof(kiln_image_record), sizeof(kiln_symbol_record),
         sizeof(kiln_symbol_record), sizeof(kiln_name_record),  sizeof(kiln_name_record),
-        sizeof(kiln_site_record),   sizeof(kiln_param_record), 1};
+        sizeof(kiln_site_record),   sizeof(kiln_param_record), 1,
+        sizeof(kiln_traits_record), sizeof(kiln_rule_record),  sizeof(kiln_variant_record),
+        sizeof(kiln_tuned_record),  sizeof(uint64_t)};
     return sizes[table];
 }
 

@@ -119,7 +119,8 @@ bool kiln_select_is_meant(kiln_view *view, const kiln_symbol_record *symbol,
         if (holds(site, chosen))
             return true;
         for (uint32_t i = 0; chosen == KILN_NONE && i < site->images.count; i++)
-            if (target_of(view, site->images.first + i).vendor == platform->target.vendor)
+            if (target_of(view, site->images.first + i).vendor == platform->target.vendor &&
+                !(kiln_view_image(view, site->images.first + i)->flags & KILN_IMAGE_LIMITED))
                 return true;
     }
     return false;

@@ -22,16 +22,26 @@ kiln_status kiln_view_blame(kiln_view *view, uint32_t image, kiln_status status)
     return status;
 }
 
+kiln_extent kiln_view_later_extent(kiln_view *view, kiln_table table) {
+    const kiln_extent *later = (const void *)((const char *)view + view->more.offset);
+    return view->more.count ? later[table - KILN_TABLE_TRAITS] : (kiln_extent){sizeof *view, 0};
+}
+
+static bool is_inside(kiln_view *view, kiln_extent extent, uint64_t record_size) {
+    return extent.offset >= sizeof *view && extent.offset % 8 == 0 &&
+           extent.offset + extent.count * record_size <= view->index_end;
+}
+
 static bool header_is_sound(kiln_view *view) {
     if (view->name[sizeof view->name - 1] || view->index_end < sizeof *view ||
         view->index_end > view->size || view->size % KILN_PACK_ALIGN)
         return false;
-    for (kiln_table table = 0; table < KILN_TABLE_COUNT; table++) {
-        uint64_t offset = view->tables[table].offset;
-        uint64_t bytes = (uint64_t)kiln_view_count(view, table) * kiln_record_size(table);
-        if (offset < sizeof *view || offset % 8 || offset + bytes > view->index_end)
+    if (view->more.count && (view->more.count != KILN_TABLE_COUNT - KILN_TABLE_TRAITS ||
+                             !is_inside(view, view->more, sizeof(kiln_extent))))
+        return false;
+    for (kiln_table table = 0; table < KILN_TABLE_COUNT; table++)
+        if (!is_inside(view, kiln_view_extent(view, table), kiln_record_size(table)))
             return false;
-    }
     return true;
 }
 
@@ -87,12 +97,22 @@ static bool image_is_sound(kiln_view *view, uint32_t index) {
     return true;
 }
 
+static bool traits_are_sound(kiln_view *view, const kiln_traits_record *traits) {
+    return is_string(view, traits->plan) && is_string(view, traits->hidden) &&
+           strnlen(kiln_view_string(view, traits->hidden), KILN_MAX_HIDDEN + 1) <=
+               KILN_MAX_HIDDEN &&
+           is_range(view, KILN_TABLE_RULES, traits->rules) &&
+           traits->scratch_align - 1 < KILN_MAX_SCRATCH_ALIGN;
+}
+
 static bool record_is_sound(kiln_view *view, kiln_table table, uint32_t index) {
     const void *record = kiln_view_record(view, table, index);
     const kiln_module_record *module = record;
     const kiln_symbol_record *symbol = record;
     const kiln_name_record *name = record;
     const kiln_site_record *site = record;
+    const kiln_variant_record *variant = record;
+    const kiln_tuned_record *tuned = record;
     switch (table) {
     case KILN_TABLE_MODULES:
         return is_string(view, module->name) && is_range(view, KILN_TABLE_IMAGES, module->images);
@@ -108,17 +128,31 @@ static bool record_is_sound(kiln_view *view, kiln_table table, uint32_t index) {
         table = table == KILN_TABLE_KERNEL_NAMES ? KILN_TABLE_KERNELS : KILN_TABLE_GLOBALS;
         return is_string(view, name->name) &&
                (name->symbol == KILN_NONE || name->symbol < kiln_view_count(view, table));
-    default:
+    case KILN_TABLE_SITES:
         return is_string(view, site->symbol) && site->images.count &&
                is_range(view, KILN_TABLE_IMAGES, site->images);
+    case KILN_TABLE_TRAITS:
+        return traits_are_sound(view, record);
+    case KILN_TABLE_RULES:
+        return ((const kiln_rule_record *)record)->divisor;
+    case KILN_TABLE_VARIANTS:
+        return variant->kernel < kiln_view_first_variant(view) && is_string(view, variant->keys);
+    default:
+        return tuned->kernel < kiln_view_first_variant(view) &&
+               tuned->winner - kiln_view_first_variant(view) <
+                   kiln_view_count(view, KILN_TABLE_VARIANTS) &&
+               is_string(view, tuned->device) && is_string(view, tuned->architecture) &&
+               is_range(view, KILN_TABLE_DIMENSIONS, tuned->shape);
     }
 }
 
 static bool index_is_sound(kiln_view *view) {
     uint32_t string_bytes = kiln_view_count(view, KILN_TABLE_STRINGS);
-    if (!is_string(view, view->abi) || *kiln_view_string(view, string_bytes - 1))
+    if (!is_string(view, view->abi) || *kiln_view_string(view, string_bytes - 1) ||
+        kiln_view_count(view, KILN_TABLE_VARIANTS) > kiln_view_count(view, KILN_TABLE_KERNELS))
         return false;
-    for (kiln_table table = 0; table <= KILN_TABLE_SITES; table++)
+    for (kiln_table table = 0; table <= KILN_TABLE_TUNED;
+         table = table == KILN_TABLE_SITES ? KILN_TABLE_TRAITS : table + 1)
         for (uint32_t i = 0; i < kiln_view_count(view, table); i++)
             if (!record_is_sound(view, table, i))
                 return false;
@@ -134,6 +168,25 @@ kiln_status kiln_view_check_index(kiln_view *view) {
     if (status != KILN_OK)
         kiln_error_prepend("library '%s'", view->name);
     return status;
+}
+
+uint32_t kiln_view_seek(kiln_view *view, kiln_table table, uint32_t key) {
+    uint32_t low = 0;
+    for (uint32_t high = kiln_view_count(view, table); low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (*(const uint32_t *)kiln_view_record(view, table, middle) < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const kiln_traits_record *kiln_view_traits(kiln_view *view, uint32_t site_index) {
+    uint32_t index = kiln_view_seek(view, KILN_TABLE_TRAITS, site_index);
+    const kiln_traits_record *traits = kiln_view_record(view, KILN_TABLE_TRAITS, index);
+    return index < kiln_view_count(view, KILN_TABLE_TRAITS) && traits->site == site_index ? traits
+                                                                                          : NULL;
 }
 
 kiln_status kiln_view_find(kiln_view *view, kiln_table names, const char *name, uint32_t *out) {

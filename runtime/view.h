@@ -28,12 +28,31 @@ kiln_status kiln_view_find(kiln_view *view, kiln_table names, const char *name, 
 kiln_status kiln_view_mismatch(kiln_status status, kiln_hash expected, kiln_hash found,
                                const char *what);
 
+/* The first record whose first field is not below `key`, in a table that is sorted by that field.
+ */
+uint32_t kiln_view_seek(kiln_view *view, kiln_table table, uint32_t key);
+
+/* NULL if the caller's launch is all there is to it. */
+const kiln_traits_record *kiln_view_traits(kiln_view *view, uint32_t site_index);
+
+kiln_extent kiln_view_later_extent(kiln_view *view, kiln_table table);
+
+static inline __attribute__((always_inline)) kiln_extent kiln_view_extent(kiln_view *view,
+                                                                          kiln_table table) {
+    return table < KILN_TABLE_TRAITS ? view->tables[table] : kiln_view_later_extent(view, table);
+}
+
 static inline uint32_t kiln_view_count(kiln_view *view, kiln_table table) {
-    return view->tables[table].count;
+    return kiln_view_extent(view, table).count;
+}
+
+/* The kernels from this one on are variants. */
+static inline uint32_t kiln_view_first_variant(kiln_view *view) {
+    return kiln_view_count(view, KILN_TABLE_KERNELS) - kiln_view_count(view, KILN_TABLE_VARIANTS);
 }
 
 static inline const void *kiln_view_record(kiln_view *view, kiln_table table, uint32_t index) {
-    return (const char *)view + view->tables[table].offset +
+    return (const char *)view + kiln_view_extent(view, table).offset +
            (size_t)index * kiln_record_size(table);
 }
 

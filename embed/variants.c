@@ -1,0 +1,119 @@
+/* A variant is one compilation of a source, and so a module. Its kernels are variants of the
+ * kernels that the source's other compilations have under the same names. */
+#include "library.h"
+
+static const char *identity_of(const module *of) {
+    buffer text = {0};
+    buf_text(&text, of->source);
+    EACH(i, of->images) {
+        buf_text(&text, kiln_hash_hex(of->images.at[i]->record.content_hash).text);
+        EACH(k, of->images.at[i]->kernels) { /* Triton's options can leave the code as it is */
+            const launch_traits *traits = of->images.at[i]->kernels.at[k].traits;
+            if (traits)
+                buf_format(&text, " %u %u", traits->record.shared_bytes, traits->record.flags);
+        }
+    }
+    return text.data;
+}
+
+static unsigned depth_of(const image *of) {
+    unsigned depth = 0;
+    for (; of; of = of->base)
+        depth++;
+    return depth;
+}
+
+/* Variants may also agree on some targets only. Coded against the same base, such images are stored
+ * as the same bytes, which the writer keeps once. An LZMA piece belongs to its own stream. */
+static void share_images(module *of, map *first_with) {
+    EACH(i, of->images) {
+        image *next = of->images.at[i];
+        const char *key = str_format("%s", kiln_hash_hex(next->record.content_hash).text);
+        const image *twin = map_get(first_with, key);
+        if (!twin) {
+            map_put(first_with, key, next);
+        } else if (next->record.codec == KILN_CODEC_ZSTD && twin->record.codec == KILN_CODEC_ZSTD &&
+                   depth_of(twin) <= depth_of(next)) {
+            next->stored = twin->stored;
+            next->base = twin->base;
+            next->record.stored_size = twin->record.stored_size;
+            next->record.stored_hash = twin->record.stored_hash;
+        }
+    }
+}
+
+void library_share_variants(library *lib) {
+    map modules = {0}, images = {0};
+    size_t kept = 0;
+    EACH(i, lib->modules) {
+        module *next = lib->modules.at[i];
+        const char *identity = next->variants.count ? identity_of(next) : NULL;
+        module *twin = identity ? map_get(&modules, identity) : NULL;
+        for (size_t v = 0; twin && v < next->variants.count; v++)
+            PUSH(twin->variants, next->variants.at[v]);
+        if (twin)
+            continue;
+        lib->modules.at[kept++] = next;
+        if (identity) {
+            map_put(&modules, identity, next);
+            share_images(next, &images);
+        }
+    }
+    lib->modules.count = kept;
+}
+
+bool entity_is_sibling(const entity *earlier, const entity *next) {
+    module_variants ours = earlier->module->variants, theirs = next->module->variants;
+    if (!ours.count || !theirs.count || !str_equal(earlier->module->source, next->module->source))
+        return false;
+    /* Modules that came out of one pack all have it as their source. */
+    EACH(i, ours)
+        EACH(j, theirs)
+            if (str_equal(ours.at[i].keys, theirs.at[j].keys))
+                return false;
+    return true;
+}
+
+const kernel_variant *entity_variant(const entity *kernel, const char *keys) {
+    EACH(i, kernel->variants)
+        if (str_equal(kernel->variants.at[i].variant.keys, keys))
+            return &kernel->variants.at[i];
+    return NULL;
+}
+
+static int by_order(const void *left, const void *right) {
+    const module_variant *a = &((const kernel_variant *)left)->variant,
+                         *b = &((const kernel_variant *)right)->variant;
+    return a->order == b->order ? strcmp(a->keys, b->keys) : a->order < b->order ? -1 : 1;
+}
+
+void entity_list_variants(entity *kernel, const library *lib) {
+    map positions = {0}, listed = {0};
+    site_list plain = {0}, ordered = {0};
+    EACH(s, kernel->sites) {
+        module_variants served = lib->modules.at[kernel->sites.at[s].image->module]->variants;
+        if (!served.count)
+            PUSH(plain, kernel->sites.at[s]);
+        EACH(v, served) {
+            size_t *position = map_get(&positions, served.at[v].keys);
+            if (!position) {
+                position = NEW(size_t);
+                *position = kernel->variants.count;
+                map_put(&positions, served.at[v].keys, position);
+                PUSH(kernel->variants, (kernel_variant){.variant = served.at[v]});
+            }
+            PUSH(kernel->variants.at[*position].sites, kernel->sites.at[s]);
+        }
+    }
+    SORT(kernel->variants, by_order);
+    EACH(v, kernel->variants) {
+        site_list sites = kernel->variants.at[v].sites;
+        EACH(s, sites)
+            if (map_tally(&listed, str_format("%u", sites.at[s].image->index)) == 1)
+                PUSH(ordered, sites.at[s]);
+    }
+    EACH(s, plain)
+        PUSH(ordered, plain.at[s]);
+    mem_free(plain.at);
+    kernel->sites = ordered;
+}
