@@ -1,0 +1,172 @@
+/* The cubin attributes and instruction bits here are undocumented. They were measured on ptxas 12
+ * and 13, and the tests hold the results against `ptxas -v` and cuobjdump. */
+#include "usage.h"
+
+#include "ir/ir.h"
+
+enum { INFO_MIN_STACK = 0x12, INFO_REGISTERS = 0x2f, INFO_ANNOTATIONS = 0x55 };
+enum { ANNOTATION_SPILL = 1, OPCODE_STORE_LOCAL = 0x387, FIRST_WIDE_INSTRUCTIONS = 70 };
+enum { FIRST_RESERVED_SHARED = 90, RESERVED_SHARED_BYTES = 1024 };
+
+static uint32_t figure(uint64_t value) {
+    return value < KILN_NONE ? (uint32_t)value : KILN_NONE;
+}
+
+typedef struct {
+    const elf_file *file;
+    unsigned architecture;
+    map sections;
+    struct function {
+        VEC(uint32_t) callees;
+        size_t visitor;
+    } * functions; /* by symbol index */
+} cubin;
+
+static const elf_section *section_for(const cubin *in, const char *kind, const char *function) {
+    static const elf_section absent = {.bytes = {"", 0}};
+    const elf_section *found = map_get(&in->sections, str_format("%s.%s", kind, function));
+    return found ? found : &absent;
+}
+
+/* ptxas marks each spill and reload by its offset. The instruction there gives its width. */
+static uint64_t own_spills(const cubin *in, const elf_symbol *function) {
+    static const uint8_t widths[] = {1, 1, 2, 2, 4, 8, 16, 32};
+    uint64_t total = 0;
+    cursor info = cursor_at(section_for(in, ".nv.info", function->name)->bytes, 0);
+    for (cubin_attribute next; function->section && cubin_next_attribute(&info, &next);) {
+        cursor marks = cursor_at(next.value, 0);
+        while (next.id == INFO_ANNOTATIONS && cursor_more(&marks)) {
+            uint64_t kind = cursor_little(&marks, 4);
+            cursor code = cursor_at(function->section->bytes, cursor_little(&marks, 4));
+            uint64_t low = cursor_little(&code, 8), high = cursor_little(&code, 8);
+            if (kind != ANNOTATION_SPILL || code.overrun ||
+                in->architecture < FIRST_WIDE_INSTRUCTIONS)
+                return KILN_NONE;
+            total += (low & 0xfff) == OPCODE_STORE_LOCAL ? widths[high >> 9 & 7] : 0;
+        }
+    }
+    return total;
+}
+
+/* A whole program has its callees inside each kernel. After nvlink they stand apart. */
+static uint32_t all_spills(const cubin *in, size_t kernel) {
+    VEC(size_t) reached = {0};
+    uint64_t total = 0;
+    PUSH(reached, kernel);
+    in->functions[kernel].visitor = kernel + 1;
+    EACH(i, reached) {
+        const struct function *next = &in->functions[reached.at[i]];
+        total += own_spills(in, &in->file->symbols.at[reached.at[i]]);
+        EACH(c, next->callees) {
+            if (in->functions[next->callees.at[c]].visitor != kernel + 1)
+                PUSH(reached, next->callees.at[c]);
+            in->functions[next->callees.at[c]].visitor = kernel + 1;
+        }
+    }
+    return figure(total);
+}
+
+/* Pairs of symbol indexes. A negative callee starts a list, and -1 is that of direct calls. */
+static void read_calls(cubin *in) {
+    size_t count = in->file->symbols.count;
+    bool direct = false;
+    in->functions = mem_alloc(count * sizeof *in->functions);
+    cursor pairs = cursor_at(elf_section_bytes(in->file, ".nv.callgraph"), 0);
+    while (cursor_more(&pairs)) {
+        uint64_t caller = cursor_little(&pairs, 4), callee = cursor_little(&pairs, 4);
+        if (callee > INT32_MAX)
+            direct = callee == UINT32_MAX;
+        else if (direct && caller < count && callee < count)
+            PUSH(in->functions[caller].callees, (uint32_t)callee);
+    }
+}
+
+static void read_cubin(const elf_file *file, unsigned architecture, const map *kernels) {
+    cubin in = {.file = file, .architecture = architecture};
+    EACH(i, file->sections)
+        map_put(&in.sections, file->sections.at[i].name, &file->sections.at[i]);
+    read_calls(&in);
+    EACH(i, file->symbols) {
+        const elf_symbol *symbol = &file->symbols.at[i];
+        usage *kernel = elf_symbol_is(symbol, STT_FUNC) ? map_get(kernels, symbol->name) : NULL;
+        if (!kernel)
+            continue;
+        /* From sm_90, the section starts with what the driver keeps for itself. */
+        uint64_t shared = section_for(&in, ".nv.shared", symbol->name)->header.sh_size;
+        if (architecture >= FIRST_RESERVED_SHARED && shared >= RESERVED_SHARED_BYTES)
+            shared -= RESERVED_SHARED_BYTES;
+        kernel->of[USAGE_SHARED_BYTES] = figure(shared);
+        kernel->of[USAGE_SPILL_BYTES] = all_spills(&in, i);
+        kernel->of[USAGE_CODE_BYTES] = figure(symbol->section->bytes.size);
+    }
+    cursor info = cursor_at(elf_section_bytes(file, ".nv.info"), 0);
+    for (cubin_attribute next; cubin_next_attribute(&info, &next);) {
+        cursor pair = cursor_at(next.value, 0);
+        uint64_t index = cursor_little(&pair, 4), value = cursor_little(&pair, 4);
+        usage *kernel = !pair.overrun && index < file->symbols.count
+                            ? map_get(kernels, file->symbols.at[index].name)
+                            : NULL;
+        if (kernel && (next.id == INFO_REGISTERS || next.id == INFO_MIN_STACK))
+            kernel->of[next.id == INFO_REGISTERS ? USAGE_REGISTERS : USAGE_STACK_BYTES] =
+                figure(value);
+    }
+}
+
+static uint32_t member(msgpack_value entry, const char *key, unsigned unit) {
+    msgpack_value value = msgpack_get(entry, key);
+    return value.kind == MSGPACK_NUMBER ? figure((uint64_t)figure(value.number) * unit) : KILN_NONE;
+}
+
+static bool read_code_object(const elf_file *file, const map *kernels) {
+    msgpack_value root, entries;
+    TRY(hsaco_read_metadata(file, &root, &entries));
+    for (uint64_t i = 0; i < entries.number; i++) {
+        msgpack_value entry = msgpack_next(&entries.contents);
+        usage *kernel = map_get(kernels, span_str(msgpack_get(entry, ".name").text));
+        if (!kernel)
+            continue;
+        kernel->of[USAGE_REGISTERS] = member(entry, ".vgpr_count", 1);
+        kernel->of[USAGE_SCALAR_REGISTERS] = member(entry, ".sgpr_count", 1);
+        /* Scalar registers spill into vector registers, not memory. */
+        kernel->of[USAGE_SPILL_BYTES] = member(entry, ".vgpr_spill_count", 4);
+        kernel->of[USAGE_STACK_BYTES] = member(entry, ".private_segment_fixed_size", 1);
+        kernel->of[USAGE_SHARED_BYTES] = member(entry, ".group_segment_fixed_size", 1);
+    }
+    return true;
+}
+
+static void note_code(const map *kernels, const char *symbol, uint64_t bytes) {
+    usage *kernel = map_get(kernels, symbol);
+    if (kernel)
+        kernel->of[USAGE_CODE_BYTES] = figure(bytes);
+}
+
+static bool read_ptx(const image *from, const map *kernels) {
+    ir_module ptx;
+    TRY(ir_parse(from->origin, from->bytes, &ptx));
+    EACH(i, ptx.symbols)
+        if (ptx.symbols.at[i].defined)
+            note_code(kernels, ptx.symbols.at[i].name, ptx.symbols.at[i].statement.size);
+    return true;
+}
+
+bool usage_read(const image *from, map *out) {
+    EACH(i, from->kernels) {
+        usage *unknown = NEW(usage);
+        memset(unknown, 0xff, sizeof *unknown);
+        map_put(out, from->kernels.at[i].symbol, unknown);
+    }
+    if (from->target.ptx)
+        return read_ptx(from, out);
+    if (from->target.vendor != KILN_VENDOR_CUDA && from->target.vendor != KILN_VENDOR_HIP)
+        return true;
+    elf_file file;
+    TRY(elf_parse(from->bytes, &file) || FAIL_IN(from->origin));
+    if (from->target.vendor == KILN_VENDOR_CUDA) {
+        read_cubin(&file, from->target.number, out);
+        return true;
+    }
+    EACH(i, file.symbols)
+        note_code(out, file.symbols.at[i].name, file.symbols.at[i].entry.st_size);
+    return read_code_object(&file, out) || FAIL_IN(from->origin);
+}
