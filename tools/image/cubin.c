@@ -19,12 +19,7 @@ enum {
 };
 enum { MOST_PARAMETERS = 32764 };
 
-typedef struct {
-    unsigned id;
-    span value;
-} attribute;
-
-static bool next_attribute(cursor *in, attribute *out) {
+bool cubin_next_attribute(cursor *in, cubin_attribute *out) {
     if (!cursor_more(in))
         return false;
     uint64_t format = cursor_little(in, 1);
@@ -38,7 +33,7 @@ static char find_suffix(const elf_file *file, unsigned number) {
     if (file->header.e_flags & (new_abi ? NEW_ABI_ARCH_SPECIFIC : OLD_ABI_ARCH_SPECIFIC))
         return 'a';
     cursor in = cursor_at(elf_section_bytes(file, ".nv.compat"), 0);
-    for (attribute next; next_attribute(&in, &next);)
+    for (cubin_attribute next; cubin_next_attribute(&in, &next);)
         if (next.id == COMPAT_ARCH_SPECIFIC && next.value.size && *next.value.data)
             return 'a';
     /* An 'f' shows only in the command line that ptxas records. */
@@ -49,7 +44,7 @@ static char find_suffix(const elf_file *file, unsigned number) {
 
 static bool read_kernel(span info, image_symbol *kernel, unsigned *toolkit) {
     cursor in = cursor_at(info, 0);
-    for (attribute next; next_attribute(&in, &next);) {
+    for (cubin_attribute next; cubin_next_attribute(&in, &next);) {
         cursor value = cursor_at(next.value, 0);
         uint64_t first = cursor_little(&value, 4);
         if (next.id == INFO_API_VERSION)

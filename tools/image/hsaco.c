@@ -4,7 +4,7 @@
 
 enum { METADATA_NOTE = 32, ABI_TO_VERSION = 2, ROCM_FOR_V6 = 6030, ROCM_FOR_GENERIC = 6040 };
 
-static bool read_metadata(const elf_file *file, msgpack_value *root, msgpack_value *kernels) {
+bool hsaco_read_metadata(const elf_file *file, msgpack_value *root, msgpack_value *kernels) {
     cursor in = cursor_at(elf_note(file, "AMDGPU", METADATA_NOTE), 0);
     *root = msgpack_next(&in);
     *kernels = msgpack_get(*root, "amdhsa.kernels");
@@ -34,7 +34,7 @@ bool hsaco_read(const elf_file *file, image *out) {
                     "-mcode-object-version=5",
                     version);
     msgpack_value root, kernels;
-    TRY(read_metadata(file, &root, &kernels));
+    TRY(hsaco_read_metadata(file, &root, &kernels));
     const char *triple = span_str(msgpack_get(root, "amdhsa.target").text),
                *id = strstr(triple, "-gfx");
     if (!id || !kiln_target_parse(id + 1, &out->target))
@@ -55,7 +55,7 @@ bool hsaco_read(const elf_file *file, image *out) {
 
 bool hsaco_find_spills(const elf_file *file, const char **out) {
     msgpack_value root, kernels;
-    TRY(read_metadata(file, &root, &kernels));
+    TRY(hsaco_read_metadata(file, &root, &kernels));
     *out = NULL;
     for (uint64_t i = 0; !*out && i < kernels.number; i++) {
         msgpack_value kernel = msgpack_next(&kernels.contents);

@@ -4,6 +4,7 @@
 
 #include "elf_file.h"
 #include "library.h"
+#include "msgpack.h"
 
 /* `bytes` must be followed by a NUL. */
 bool image_parse(const char *origin, span bytes, image *out);
@@ -16,6 +17,16 @@ const char *image_extension(const kiln_target *target);
 bool cubin_read(const elf_file *file, image *out);
 bool hsaco_read(const elf_file *file, image *out);
 bool host_image_read(const elf_file *file, image *out);
+
+/* A record of a cubin's .nv.info or .nv.compat section. */
+typedef struct {
+    unsigned id;
+    span value;
+} cubin_attribute;
+bool cubin_next_attribute(cursor *in, cubin_attribute *out);
+
+/* A code object's metadata, and the array of kernels in it. */
+bool hsaco_read_metadata(const elf_file *file, msgpack_value *root, msgpack_value *kernels);
 
 /* Names the first kernel of a code object that spills registers, or sets *out to NULL. */
 bool hsaco_find_spills(const elf_file *file, const char **out);
