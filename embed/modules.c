@@ -14,10 +14,13 @@ bool library_check_name(const char *name) {
                          name, longest);
 }
 
+const char *module_stem(const char *source) {
+    const char *base = path_base(source);
+    return *base == '.' ? "module" : str_slice(base, base + strcspn(base, "."));
+}
+
 static char *stem_of(const module *of) {
-    const char *base = path_base(of->source);
-    return str_format("%s%s", *base == '.' ? "module" : str_slice(base, base + strcspn(base, ".")),
-                      of->part ? of->part : "");
+    return str_format("%s%s", module_stem(of->source), of->part ? of->part : "");
 }
 
 /* Images sort by vendor, cubins before PTX, then by age, so neighbours compress well together. */

@@ -98,7 +98,7 @@ def test_conflicting_images_are_both_named(project):
 
 @pytest.mark.parametrize("contents, words", [
     (b"", "not a cubin"), (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-    (b"\x7fELF\x02\x01", "truncated"), (IR.encode(), "<name>.sources"), (b"\x50\xed\x55\xba", "fatbin"),
+    (b"\x7fELF\x02\x01", "truncated"), (b"__global__ void k() {}", "<name>.sources"), (b"\x50\xed\x55\xba", "fatbin"),
 ], ids=range(5))
 def test_pack_names_what_it_cannot_take(project, contents, words):
     project.write("x.cubin", contents)

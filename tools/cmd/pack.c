@@ -1,6 +1,7 @@
 #include "command.h"
 
-#include "image/image.h"
+#include "build/finish_ir.h"
+#include "image/import.h"
 
 static const char *default_name(const char *output) {
     const char *base = path_base(output), *stem = str_slice(base, base + strcspn(base, "."));
@@ -12,16 +13,16 @@ static bool run(const arguments *given) {
     const char *abi = option_value(given, "--abi"), *method = option_value(given, "--compress");
     library lib = {.name = name ? name : default_name(output), .abi = abi ? abi : ""};
     compression level = COMPRESS_DEFAULT;
-    if ((method && !compression_parse(method, &level)) || !library_check_name(lib.name))
+    finish_options options = {.output = output};
+    if ((method && !compression_parse(method, &level)) || !library_check_name(lib.name) ||
+        !settings_parse_targets(str_join(record_values(given->options, "--targets"), " "),
+                                &options.targets))
         return command_misused();
-    EACH(i, given->operands) {
-        module *next = NEW(module);
-        image *input;
-        TRY(image_read(given->operands.at[i], &input));
-        *next = (module){.source = input->origin, .prebuilt = true};
-        PUSH(next->images, input);
-        PUSH(lib.modules, next);
-    }
+    imported found = {0};
+    EACH(i, given->operands)
+        TRY(import_file(given->operands.at[i], &(ir_finisher){finish_ir, &options}, &found));
+    EACH(i, found)
+        PUSH(lib.modules, found.at[i]);
     TRY(library_name_modules(&lib) && library_resolve(&lib));
     EACH(i, lib.modules)
         TRY(module_compress(lib.modules.at[i], level));
@@ -33,11 +34,13 @@ static bool run(const arguments *given) {
 const command pack_command = {
     "pack", "-o OUT.kiln INPUT...",
     "Make a pack from finished images",
-    "An INPUT is a cubin, an AMD code object or PTX. Its target and kernels come from its\n"
-    "contents, and its module from its file name up to the first dot.\n"
+    "An INPUT is a cubin, an AMD code object, PTX, LLVM IR or bitcode, a fatbin, an offload bundle,\n"
+    "or a .o, .a or .so with CUDA or HIP code in it. Targets and kernels come from its contents,\n"
+    "and its module from its file name up to the first dot.\n"
     "\n"
     "  --name NAME        the library's name (default: OUT's, up to the first dot)\n"
     "  --abi TAG          an ABI tag, which is part of the interface\n"
-    "  --compress METHOD  none, fast, default or smallest\n",
-    " --output=! --name= --abi= --compress= ", 1, SIZE_MAX, run, false};
+    "  --compress METHOD  none, fast, default or smallest\n"
+    "  --targets LIST     what to assemble LLVM IR for, where it names no processor\n",
+    " --output=! --name= --abi= --compress= --targets= ", 1, SIZE_MAX, run, false};
 // clang-format on

@@ -7,6 +7,23 @@
 
 enum { MACHINE_CUDA = 190, MACHINE_AMDGPU = 224 };
 
+bool image_machine_is_gpu(uint64_t machine) {
+    return machine == MACHINE_CUDA || machine == MACHINE_AMDGPU;
+}
+
+bool image_is_llvm(span bytes) {
+    static const char *const starts[] = {
+        "BC\xc0\xde", ";", "source_filename", "target ",   "define ", "declare ", "@",
+        "%",          "$", "attributes ",     "module asm"};
+    size_t at = span_starts(bytes, "\xef\xbb\xbf") ? 3 : 0;
+    while (at < bytes.size && bytes.data[at] && strchr(" \t\r\n", bytes.data[at]))
+        at++;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (span_starts((span){bytes.data + at, bytes.size - at}, starts[i]))
+            return true;
+    return false;
+}
+
 const char *image_extension(const kiln_target *target) {
     if (target->vendor == KILN_VENDOR_CUDA)
         return target->ptx ? "ptx" : "cubin";
@@ -109,7 +126,7 @@ static bool elf_read(image *out) {
     EACH(i, file.symbols)
         if (str_equal(file.symbols.at[i].name, KILN_STAMP_SYMBOL))
             note_stamp(out, elf_symbol_bytes(&file, &file.symbols.at[i]));
-    bool gpu = file.header.e_machine == MACHINE_CUDA || file.header.e_machine == MACHINE_AMDGPU;
+    bool gpu = image_machine_is_gpu(file.header.e_machine);
     if (gpu && file.header.e_type == ET_REL)
         return FAIL("it is relocatable device code, which no driver loads; link it first (nvlink, "
                     "ld.lld -shared), or build it without -rdc");
@@ -118,7 +135,8 @@ static bool elf_read(image *out) {
                                                      : hsaco_read(&file, out);
     if (out->record.flags & KILN_IMAGE_STAMPED)
         return host_image_read(&file, out);
-    return FAIL("it is an ELF file for a CPU, not a cubin or an AMD code object");
+    return FAIL("it is an ELF file for a CPU, with no CUDA or HIP device code in it; check that it "
+                "is the file that was meant, or use `kiln extract` if kiln built it");
 }
 
 static int by_symbol(const void *left, const void *right) {
@@ -132,15 +150,14 @@ static bool read_contents(image *out) {
     if (span_starts(bytes, "version https://git-lfs"))
         return FAIL("%s: this is a git-lfs pointer, not the binary; run `git lfs pull`",
                     out->origin);
-    if (span_starts(bytes, "\x50\xed\x55\xba") || span_starts(bytes, "CCOB") ||
-        span_starts(bytes, "__CLANG_OFFLOAD_BUNDLE__"))
-        return FAIL("%s: this is a fatbin or an offload bundle; take its images out with "
-                    "`cuobjdump -xelf all` or `clang-offload-bundler --unbundle`",
+    if (image_is_llvm(bytes))
+        return FAIL("%s: this is LLVM IR, which needs assembling; list it in <name>.sources as a "
+                    ".ll or .bc file, or run `kiln pack` on it",
                     out->origin);
     lexer start = lex_open(LANGUAGE_PTX, out->origin, bytes);
     if (*start.current.text.data != '.')
-        return FAIL("%s: not a cubin, an AMD code object or PTX; sources and LLVM IR go in "
-                    "<name>.sources, where the Make rules build them",
+        return FAIL("%s: not a cubin, an AMD code object, PTX, LLVM IR or a file that holds them; "
+                    "sources go in <name>.sources, where the Make rules build them",
                     out->origin);
     ir_module ptx;
     return ir_parse(out->origin, bytes, &ptx) && ptx_read(&ptx, out);
@@ -156,10 +173,4 @@ bool image_parse(const char *origin, span bytes, image *out) {
     SORT(out->kernels, by_symbol);
     SORT(out->globals, by_symbol);
     return true;
-}
-
-bool image_read(const char *path, image **out) {
-    span bytes;
-    *out = NEW(image);
-    return file_read(path, &bytes) && image_parse(path, bytes, *out);
 }

@@ -7,7 +7,11 @@
 
 /* `bytes` must be followed by a NUL. */
 bool image_parse(const char *origin, span bytes, image *out);
-bool image_read(const char *path, image **out);
+
+bool image_machine_is_gpu(uint64_t elf_machine);
+
+/* Whether these bytes start as LLVM IR or bitcode does. */
+bool image_is_llvm(span bytes);
 
 /* "cubin", "ptx", "hsaco" or "so". */
 const char *image_extension(const kiln_target *target);

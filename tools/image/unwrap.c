@@ -1,0 +1,105 @@
+#include "unwrap.h"
+
+#include "ar_file.h"
+#include "bundle.h"
+#include "image.h"
+
+/* nvcc -rdc leaves a call to this in each object, and the device link defines it. */
+#define DEVICE_LINK_SYMBOL "__cudaRegisterLinkedBinary"
+
+typedef struct {
+    units *out;
+    const char *member;
+    strings unlinked; /* the DEVICE_LINK_SYMBOLs that are called */
+    map linked;       /* and those that are defined */
+} walk;
+
+static bool starts_row(span bytes) {
+    return fatbin_starts(bytes) || bundle_starts(bytes);
+}
+
+/* The linker puts each object's container after the last one's, with zeros to align it. */
+static bool read_row(walk *state, span bytes) {
+    for (cursor in = cursor_at(bytes, 0); cursor_more(&in);) {
+        span rest = {bytes.data + in.at, bytes.size - in.at};
+        if (!*rest.data) {
+            cursor_bytes(&in, 1);
+            continue;
+        }
+        if (!starts_row(rest))
+            return FAIL("byte %zu of its device code starts neither a fatbin nor an offload "
+                        "bundle; fetch or build it again",
+                        in.at);
+        unit next = {.member = state->member};
+        TRY(fatbin_starts(rest) ? fatbin_read(&in, &next.payloads)
+                                : bundle_read(&in, &next.payloads));
+        PUSH(*state->out, next);
+    }
+    return true;
+}
+
+static bool is_host_elf(span bytes) {
+    cursor in = cursor_at(bytes, offsetof(Elf64_Ehdr, e_machine));
+    return span_starts(bytes, ELFMAG) && !image_machine_is_gpu(cursor_little(&in, 2));
+}
+
+static bool read_host_elf(walk *state, span bytes) {
+    elf_file file;
+    uint64_t total = 0;
+    TRY(elf_parse(bytes, &file));
+    EACH(i, file.sections) {
+        const elf_section *section = &file.sections.at[i];
+        if (file.header.e_type == ET_REL && (str_starts(section->name, BUNDLE_MAGIC) ||
+                                             str_equal(section->name, ".llvm.offloading")))
+            return FAIL("its device code is relocatable, which no driver loads; link it into a "
+                        "shared library first, or build it without -fgpu-rdc");
+        if (!span_in(str_span(section->name), " .nv_fatbin .hip_fatbin "))
+            continue;
+        total += section->bytes.size;
+        if (total > bytes.size)
+            return FAIL("its ELF sections overlap; fetch or build it again");
+        TRY(read_row(state, section->bytes));
+    }
+    EACH(i, file.symbols) {
+        const elf_symbol *symbol = &file.symbols.at[i];
+        if (str_starts(symbol->name, DEVICE_LINK_SYMBOL) && symbol->section)
+            map_tally(&state->linked, symbol->name);
+        else if (str_starts(symbol->name, DEVICE_LINK_SYMBOL))
+            PUSH(state->unlinked, symbol->name);
+    }
+    return true;
+}
+
+static void add_bare(walk *state, span bytes) {
+    unit bare = {.member = state->member};
+    PUSH(bare.payloads, (payload){.bytes = bytes});
+    PUSH(*state->out, bare);
+}
+
+static bool read_member(walk *state, span bytes) {
+    if (starts_row(bytes))
+        return read_row(state, bytes);
+    if (is_host_elf(bytes))
+        return read_host_elf(state, bytes);
+    if (span_starts(bytes, ELFMAG) || (state->member && str_ends(state->member, ".ptx")))
+        add_bare(state, bytes);
+    return true;
+}
+
+bool unwrap(span bytes, units *out) {
+    walk state = {.out = out};
+    ar_members members = {0};
+    *out = (units){0};
+    TRY(ar_is_archive(bytes) ? ar_parse(bytes, &members) : read_member(&state, bytes));
+    EACH(i, members) {
+        state.member = members.at[i].name;
+        TRY(read_member(&state, members.at[i].bytes) || FAIL_IN(state.member));
+    }
+    EACH(i, state.unlinked)
+        if (!map_count(&state.linked, state.unlinked.at[i]))
+            return FAIL("its device code is relocatable, which no driver loads; give kiln what "
+                        "`nvcc -dlink` makes of it, or build it without -rdc");
+    if (!out->count && !ar_is_archive(bytes))
+        add_bare(&state, bytes);
+    return true;
+}
