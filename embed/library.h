@@ -76,6 +76,7 @@ bool library_check_name(const char *name);
 
 /* modules.c: names modules after their sources, and joins those that are one module's targets. */
 bool library_name_modules(library *lib);
+const char *module_stem(const char *source); /* a module's name, less its `part` */
 
 /* resolve.c: finds the kernels and globals, names them, and computes the interface. */
 bool library_resolve(library *lib);

@@ -37,7 +37,9 @@ kiln.command := $(call kiln.quote,$(or $(KILN),$(kiln.here)../../bin/kiln))
 kiln.vendors := cuda hip host
 include $(foreach vendor,$(kiln.vendors),$(call kiln.escape,$(kiln.here))$(vendor).mk)
 
-kiln.prebuilt := .cubin .hsaco .co .fatbin
+kiln.host_files := .o .a .so
+kiln.prebuilt := .cubin .hsaco .co .fatbin .hipfb $(kiln.host_files)
+kiln.suffix = $(foreach path,$1,$(if $(findstring .so.,$(notdir $(path))),.so,$(suffix $(path))))
 kiln.known := $(kiln.prebuilt) $(sort $(foreach v,$(kiln.vendors),$(kiln.$v.sources) $(kiln.$v.ir_sources)))
 kiln.pretending := $(strip $(foreach flag,n q t,$(findstring $(flag),$(firstword -$(MAKEFLAGS)))))
 kiln.silent := $(findstring s,$(firstword -$(MAKEFLAGS)))
@@ -110,7 +112,7 @@ kiln.suffix_rules = $(if $(kiln.all_inputs)$(filter $1,$(kiln.prebuilt)),$(kiln.
     $(filter $1,$(kiln.known)),kiln.unbuilt += <source>,kiln.problem := $(kiln.lib).sources: kiln cannot \
     build '<source>'; it takes $(kiln.known) and no names with spaces))
 kiln.remember_rules = $(eval kiln.rules$1 := $$(call kiln.suffix_rules,$(call kiln.lower,$1)))
-kiln.add_source = $(eval $(subst <source>,$1,$(subst <file>,$(kiln.key),$(kiln.rules$(suffix $1)))))
+kiln.add_source = $(eval $(subst <source>,$1,$(subst <file>,$(kiln.key),$(kiln.rules$(kiln.suffix)))))
 
 kiln.unique = $(foreach item,$1,$(if $(kiln.seen.$(kiln.lib).$(item)),,$(eval kiln.seen.$(kiln.lib).$(item) := 1)$(item)))
 
@@ -127,7 +129,7 @@ kiln.parts :=
 kiln.unbuilt :=
 kiln.problem := $$(foreach c,$$(kiln.unusable),$$(if $$(findstring $$c,$$($(kiln.lib).sources)),$$c))
 kiln.problem := $$(if $$(strip $$(kiln.problem)),$(kiln.lib).sources: Make cannot take $$(strip $$(kiln.problem)) in a file name; rename the source)
-$$(if $$(kiln.problem),,$$(foreach suffix,$$(sort $$(suffix $$($(kiln.lib).sources))),$$(call kiln.remember_rules,$$(suffix)))$$(call \
+$$(if $$(kiln.problem),,$$(foreach suffix,$$(sort $$(call kiln.suffix,$$($(kiln.lib).sources))),$$(call kiln.remember_rules,$$(suffix)))$$(call \
     kiln.remember_rules,)$$(foreach source,$$(call kiln.unique,$$(patsubst ./%,%,$$($(kiln.lib).sources))),$$(call kiln.add_source,$$(source))))
 $$(foreach depfile,$$(wildcard $$(kiln.dir)/headers/*.d),$$(eval $$(file <$$(depfile))))
 kiln.problem.$(kiln.lib) := $$(or $$(kiln.problem),$$(if $$(strip $$($(kiln.lib).sources)),,$(kiln.lib).sources is empty; set it before including kiln.mk),$$(if \
@@ -159,7 +161,7 @@ $(error KILN_BUILD is '$(KILN_BUILD)', and Make cannot take that as a folder; us
 endif
 
 # Without these, a built-in rule would "remake" the source x.cu by linking a stray x.cu.o over it.
-$(foreach suffix,$(kiln.known) .cuh .hpp,$(eval %$(suffix):))
+$(foreach suffix,$(filter-out $(kiln.host_files),$(kiln.known)) .cuh .hpp,$(eval %$(suffix):))
 
 .PHONY: kernels kiln.force
 kernels:

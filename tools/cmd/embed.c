@@ -2,7 +2,7 @@
  * so host code is recompiled only for a new interface, and relinked only for new images. */
 #include "step.h"
 
-#include "library.h"
+#include "image/import.h"
 
 typedef struct {
     library lib;
@@ -19,10 +19,8 @@ static bool add_module(joining *state, const char *source, const char *path) {
     TRY(signatures_read(str_format("%s.types", path), &types));
     for (size_t m = index; m < state->lib.modules.count; m++) {
         module *added = state->lib.modules.at[m];
-        /* The first part's name is the start of the others'. */
-        added->part =
-            added->name + strnlen(added->name, strlen(state->lib.modules.at[index]->name));
-        added->prebuilt = span_in(str_span(path_extension(source)), " cubin hsaco co fatbin ");
+        added->part = added->name + strnlen(added->name, strlen(module_stem(source)));
+        added->prebuilt = import_takes(source);
         added->types = types;
         EACH(i, added->images)
             state->rewritten =

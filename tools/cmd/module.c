@@ -4,6 +4,7 @@
 #include "step.h"
 
 #include "image/image.h"
+#include "image/import.h"
 
 typedef struct {
     const arguments *given;
@@ -78,13 +79,23 @@ static bool add_assembled(gathering *state, const char *path) {
     return true;
 }
 
+static bool add_prebuilt(gathering *state) {
+    imported found = {0};
+    TRY(import_file(state->source, NULL, &found));
+    EACH(m, found) {
+        PUSH(state->lib.modules, found.at[m]);
+        record_write(&state->inputs, "part", STRINGS(found.at[m]->part));
+        EACH(i, found.at[m]->images)
+            buf_add(&state->inputs, &found.at[m]->images.at[i]->record.content_hash,
+                    sizeof(kiln_hash));
+    }
+    return true;
+}
+
 static bool gather(gathering *state) {
     strings inputs = state->given->operands;
-    image *prebuilt;
-    if (inputs.count == 0) {
-        TRY(image_read(state->source, &prebuilt));
-        add_image(state, 0, prebuilt);
-    }
+    if (inputs.count == 0)
+        return add_prebuilt(state);
     EACH(i, inputs) {
         signatures found = {0};
         TRY(!str_ends(inputs.at[i], ".types") || signatures_read(inputs.at[i], &found));
@@ -128,7 +139,7 @@ const command module_command = {
     "module",
     STEP_USAGE " [IMAGE | TYPES]...",
     "Compress one source's images, unless they are unchanged",
-    "With no IMAGE, the source is itself a finished image.\n\n" STEP_HELP,
+    "With no IMAGE, the source is a finished image, or holds some.\n\n" STEP_HELP,
     STEP_OPTIONS,
     0,
     SIZE_MAX,
