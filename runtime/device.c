@@ -1,7 +1,7 @@
 /* Finds, opens and describes devices, and forwards the memory calls to their drivers. */
 #include "driver.h"
+#include "os.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ static const kiln_driver *const drivers[KILN_DRIVER_COUNT] = {&kiln_cuda_driver,
 extern const char kiln_host_images_linked __attribute__((weak, visibility("hidden")));
 static atomic_bool host_images_opened;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static kiln_lock lock = KILN_LOCK_INITIALIZER;
 static struct {
     bool started;
     int count;
@@ -106,12 +106,12 @@ static kiln_status get_best(kiln_device **out) {
 kiln_status kiln_device_open(const char *which, kiln_device **out) {
     KILN_REQUIRE(out);
     *out = NULL;
-    const char *name = which ? which : secure_getenv("KILN_DEVICE");
-    pthread_mutex_lock(&lock);
+    const char *name = which ? which : kiln_os_environment("KILN_DEVICE");
+    kiln_lock_acquire(&lock);
     kiln_status status = name && *name ? get_named(name, out) : get_best(out);
     if (status == KILN_OK)
         (*out)->opens++;
-    pthread_mutex_unlock(&lock);
+    kiln_lock_release(&lock);
     if (status == KILN_OK)
         kiln_error_set("%s", ""); /* a driver that was passed over is no failure */
     else if (!which && name && *name)
@@ -122,10 +122,10 @@ kiln_status kiln_device_open(const char *which, kiln_device **out) {
 void kiln_device_close(kiln_device *device) {
     if (!device)
         return;
-    pthread_mutex_lock(&lock);
+    kiln_lock_acquire(&lock);
     if (device->opens && --device->opens == 0 && device->driver->release)
         device->driver->release(device);
-    pthread_mutex_unlock(&lock);
+    kiln_lock_release(&lock);
 }
 
 static kiln_status list(kiln_device_info *out, size_t capacity, size_t *count) {
@@ -145,9 +145,9 @@ static kiln_status list(kiln_device_info *out, size_t capacity, size_t *count) {
 kiln_status kiln_device_list(kiln_device_info *out, size_t capacity, size_t *out_count) {
     KILN_REQUIRE(out_count && (out || !capacity));
     *out_count = 0;
-    pthread_mutex_lock(&lock);
+    kiln_lock_acquire(&lock);
     kiln_status status = list(out, capacity, out_count);
-    pthread_mutex_unlock(&lock);
+    kiln_lock_release(&lock);
     return status;
 }
 

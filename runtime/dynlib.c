@@ -1,5 +1,7 @@
 #include "dynlib.h"
 
+#include "os.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
@@ -36,7 +38,7 @@ static void *try_open(const char *name) {
 
 kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char *names,
                              void **out) {
-    const char *chosen = secure_getenv(variable);
+    const char *chosen = kiln_os_environment(variable);
     search wanted = {.stem = stem};
     kiln_error_set("no driver: tried");
     if (chosen && *chosen) {

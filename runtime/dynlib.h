@@ -7,6 +7,17 @@
 
 #include <stdbool.h>
 
+/* The `stem` and `names` of each vendor's driver. */
+#ifdef _WIN32
+#define KILN_CUDA_FILES "nvcuda", "nvcuda.dll\0"
+#define KILN_HIP_FILES "amdhip64", "amdhip64_7.dll\0amdhip64_6.dll\0amdhip64.dll\0"
+#else
+#define KILN_CUDA_FILES "libcuda", "libcuda.so.1\0"
+#define KILN_HIP_FILES                                                                      \
+    "libamdhip64", "libamdhip64.so.7\0libamdhip64.so.6\0libamdhip64.so.5\0libamdhip64.so\0" \
+                   "/opt/rocm/lib/libamdhip64.so\0"
+#endif
+
 /* Opens the file that the environment `variable` names; else a copy that the process already
  * holds, whose file name starts with `stem`; else the first of `names` (NUL-separated) to open. */
 kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char *names, void **out);

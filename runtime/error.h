@@ -6,11 +6,19 @@
 
 #define KILN_ERROR_BYTES 2048
 
-void kiln_error_set(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
-void kiln_error_append(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+/* To mingw's gcc, "printf" is Microsoft's, which has no %zu; the loader is built with mingw's own.
+ */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define KILN_MESSAGE __attribute__((cold, format(gnu_printf, 1, 2)))
+#else
+#define KILN_MESSAGE __attribute__((cold, format(printf, 1, 2)))
+#endif
+
+void kiln_error_set(const char *format, ...) KILN_MESSAGE;
+void kiln_error_append(const char *format, ...) KILN_MESSAGE;
 
 /* Says where the failure happened, in front of the message that says what it was. */
-void kiln_error_prepend(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+void kiln_error_prepend(const char *format, ...) KILN_MESSAGE;
 
 #define KILN_FAIL(status, ...) (kiln_error_set(__VA_ARGS__), (status))
 #define KILN_NO_MEMORY() KILN_FAIL(KILN_ERROR_MEMORY, "out of host memory")

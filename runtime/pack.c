@@ -2,20 +2,16 @@
 #include "pack.h"
 
 #include "container.h"
+#include "os.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 kiln_status kiln_pack_create(kiln_view *view, kiln_pack **out) {
     kiln_pack *pack = calloc(1, sizeof *pack);
     if (!pack)
         return KILN_NO_MEMORY();
     pack->view = view;
-    pthread_mutex_init(&pack->lock, NULL);
+    kiln_lock_create(&pack->lock);
     if (view->flags & KILN_PACK_HAS_HOST)
         kiln_device_note_host_images();
     *out = pack;
@@ -33,8 +29,8 @@ void kiln_pack_destroy(kiln_pack *pack) {
         free(binding);
     }
     if (pack->mapping)
-        munmap(pack->mapping, pack->mapping_size);
-    pthread_mutex_destroy(&pack->lock);
+        kiln_os_unmap(pack->mapping, pack->mapping_size);
+    kiln_lock_destroy(&pack->lock);
     free(pack->kernels);
     free(pack);
 }
@@ -61,33 +57,13 @@ static kiln_status choose(void *context, kiln_view *view) {
     return KILN_OK;
 }
 
-static kiln_status map_file(const char *path, void **out, size_t *out_size) {
-    /* O_NONBLOCK: opening a FIFO must fail below, not hang here. */
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat info;
-    kiln_status status = KILN_OK;
-    if (file < 0 || fstat(file, &info) != 0) {
-        status = KILN_FAIL(KILN_ERROR_IO, "%s", strerror(errno));
-    } else if (!S_ISREG(info.st_mode) || info.st_size == 0) {
-        status = KILN_FAIL(KILN_ERROR_IO, "not a kiln pack: it is empty, or no regular file");
-    } else {
-        *out_size = (size_t)info.st_size;
-        *out = mmap(NULL, *out_size, PROT_READ, MAP_PRIVATE, file, 0);
-        if (*out == MAP_FAILED)
-            status = KILN_FAIL(KILN_ERROR_IO, "%s", strerror(errno));
-    }
-    if (file >= 0)
-        close(file);
-    return status;
-}
-
 kiln_status kiln_pack_open_named(const char *path, const char *name, kiln_pack **out) {
     KILN_REQUIRE(path && out);
     *out = NULL;
-    void *mapping = MAP_FAILED;
+    void *mapping = NULL;
     size_t size = 0;
     choice chosen = {name, NULL};
-    kiln_status status = map_file(path, &mapping, &size);
+    kiln_status status = kiln_os_map(path, &mapping, &size);
     if (status == KILN_OK)
         status = kiln_container_walk(mapping, size, choose, &chosen);
     if (status == KILN_OK && !chosen.view)
@@ -96,8 +72,8 @@ kiln_status kiln_pack_open_named(const char *path, const char *name, kiln_pack *
     if (status == KILN_OK)
         status = kiln_pack_create(chosen.view, out);
     if (status != KILN_OK) {
-        if (mapping != MAP_FAILED)
-            munmap(mapping, size);
+        if (mapping)
+            kiln_os_unmap(mapping, size);
         kiln_error_prepend("%s", path);
         return status;
     }
@@ -137,9 +113,9 @@ kiln_status kiln_kernel_find(kiln_pack *pack, const char *name, kiln_kernel **ou
     KILN_TRY(kiln_pack_ready(pack));
     KILN_TRY(kiln_view_find(pack->view, KILN_TABLE_KERNEL_NAMES, name, &index));
     *out = &pack->kernels[index];
-    pthread_mutex_lock(&pack->lock);
+    kiln_lock_acquire(&pack->lock);
     if (!(*out)->pack)
         (*out)->pack = pack;
-    pthread_mutex_unlock(&pack->lock);
+    kiln_lock_release(&pack->lock);
     return KILN_OK;
 }
