@@ -27,7 +27,7 @@ static kiln_status check(int result, const char *call) {
 
 static kiln_status start(int *out_count) {
     void *library;
-    KILN_TRY(kiln_dynlib_open("KILN_CUDA_LIBRARY", "libcuda", "libcuda.so.1\0", &library));
+    KILN_TRY(kiln_dynlib_open("KILN_CUDA_LIBRARY", KILN_CUDA_FILES, &library));
     const char *missing = kiln_dynlib_bind(library, KILN_CUDA_FUNCTIONS(KILN_DYNLIB_NAME), &cu);
     const char *path = kiln_dynlib_path(library);
     int result = cu.init ? cu.init(0) : 0;

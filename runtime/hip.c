@@ -20,12 +20,10 @@ static kiln_status check(int result, const char *call) {
 }
 
 static kiln_status start(int *out_count) {
-    static const char files[] = "libamdhip64.so.7\0libamdhip64.so.6\0libamdhip64.so.5\0"
-                                "libamdhip64.so\0/opt/rocm/lib/libamdhip64.so\0";
     static const char symbols[] = KILN_HIP_FUNCTIONS(KILN_DYNLIB_NAME)
         KILN_HIP_NEWER_FUNCTIONS(KILN_DYNLIB_NAME) "?hipGetErrorName\0";
     void *library;
-    KILN_TRY(kiln_dynlib_open("KILN_HIP_LIBRARY", "libamdhip64", files, &library));
+    KILN_TRY(kiln_dynlib_open("KILN_HIP_LIBRARY", KILN_HIP_FILES, &library));
     const char *missing = kiln_dynlib_bind(library, symbols, &hip);
     if (!missing && !hip.properties && !hip.old_properties)
         missing = "hipGetDeviceProperties";

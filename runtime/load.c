@@ -88,7 +88,7 @@ kiln_status kiln_pack_function(kiln_pack *pack, kiln_device *device, uint32_t in
                                uint32_t shared_bytes, void **out) {
     KILN_TRY(kiln_pack_ready(pack));
     kiln_function *function;
-    pthread_mutex_lock(&pack->lock);
+    kiln_lock_acquire(&pack->lock);
     kiln_status loaded = load_function(pack, device, index, &function), allowed = KILN_OK;
     if (loaded == KILN_OK) {
         uint32_t limit = atomic_load(&function->shared_limit);
@@ -98,7 +98,7 @@ kiln_status kiln_pack_function(kiln_pack *pack, kiln_device *device, uint32_t in
         if (allowed == KILN_OK)
             atomic_store(&function->shared_limit, limit);
     }
-    pthread_mutex_unlock(&pack->lock);
+    kiln_lock_release(&pack->lock);
     return loaded != KILN_OK ? loaded : kiln_pack_blame(pack, device, index, allowed);
 }
 
@@ -135,9 +135,9 @@ kiln_status kiln_pack_preload(kiln_device *device, kiln_pack *pack) {
 
 static kiln_status check_stamp(kiln_pack *pack, kiln_device *device, uint32_t image) {
     kiln_module *module;
-    pthread_mutex_lock(&pack->lock);
+    kiln_lock_acquire(&pack->lock);
     kiln_status status = load_image(pack, device, image, &module);
-    pthread_mutex_unlock(&pack->lock);
+    kiln_lock_release(&pack->lock);
     KILN_TRY(status);
     void *address;
     size_t bytes = 0;
@@ -169,11 +169,11 @@ kiln_status kiln_global_find(kiln_device *device, kiln_pack *pack, const char *n
     size_t bytes;
     KILN_TRY(kiln_pack_ready(pack));
     KILN_TRY(kiln_view_find(pack->view, KILN_TABLE_GLOBAL_NAMES, name, &index));
-    pthread_mutex_lock(&pack->lock);
+    kiln_lock_acquire(&pack->lock);
     kiln_status status =
         resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_GLOBALS, index), out_address,
                 out_bytes ? out_bytes : &bytes);
-    pthread_mutex_unlock(&pack->lock);
+    kiln_lock_release(&pack->lock);
     if (status == KILN_ERROR_NO_IMAGE && device->platform.target.vendor == KILN_VENDOR_HIP)
         kiln_error_append(". HIP finds a static variable only if %s.exports names it",
                           pack->view->name);

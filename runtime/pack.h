@@ -3,8 +3,7 @@
 #define KILN_PACK_H
 
 #include "driver.h"
-
-#include <pthread.h>
+#include "os.h"
 
 /* Launches read these without the lock. */
 typedef struct {
@@ -26,7 +25,7 @@ struct kiln_pack {
     kiln_view *view;
     void *mapping; /* NULL for an archive's pack */
     size_t mapping_size;
-    pthread_mutex_t lock;           /* guards all loading */
+    kiln_lock lock;                 /* guards all loading */
     _Atomic(kiln_kernel *) kernels; /* NULL until the index has been checked */
     _Atomic(kiln_binding *) bindings[KILN_DEVICE_SLOTS];
 };
