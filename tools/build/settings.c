@@ -1,46 +1,12 @@
 #include "settings.h"
 
+#include "cuda_find.h"
 #include "library.h"
 
 #include <stdlib.h>
 
 const char *vendor_name(kiln_vendor vendor) {
     return vendor == KILN_VENDOR_CUDA ? "cuda" : vendor == KILN_VENDOR_HIP ? "hip" : "host";
-}
-
-static bool add_target(const char *text, build_targets *out) {
-    build_target next = {0};
-    TRY(kiln_target_parse(text, &next.target));
-    next.name = str_format("%s", kiln_target_name(&next.target).text);
-    next.folder = str_replace(next.name, ":", "_");
-    EACH(i, *out)
-        if (str_equal(out->at[i].name, next.name))
-            return true;
-    PUSH(*out, next);
-    return true;
-}
-
-static bool add_spelling(const char *word, build_targets *out) {
-    if (!is_digit(*word))
-        return add_target(word, out);
-    const char *mode = word + strcspn(word, "+-");
-    const char *number = str_replace(str_slice(word, mode), ".", "");
-    TRY(!*mode || span_in(str_span(mode), " +ptx -real -virtual "));
-    /* CMake's bare "90" means both; PyTorch's "9.0" means the cubin alone. */
-    bool ptx =
-        str_equal(mode, "+ptx") || str_equal(mode, "-virtual") || (!*mode && !strchr(word, '.'));
-    TRY(str_equal(mode, "-virtual") || add_target(str_format("sm_%s", number), out));
-    return !ptx || add_target(str_format("compute_%s", number), out);
-}
-
-bool settings_parse_targets(const char *text, build_targets *out) {
-    strings words = str_split(text, " \t\r\n,;\"");
-    EACH(i, words)
-        if (!add_spelling(str_lower(words.at[i]), out))
-            return FAIL("'%s' is no target; use sm_NN[a|f], compute_NN, gfxNNN or gfxN-generic "
-                        "(either with :sramecc+ or :xnack-), or host",
-                        words.at[i]);
-    return true;
 }
 
 /* The end of one KEY=value, or NULL if it could leak out of its #define. */
@@ -118,21 +84,54 @@ static bool choose_leaders(settings *out) {
     return true;
 }
 
+/* Replaces `all` and `all-major`, which need no nvcc where NVIDIA is skipped. */
+static bool ask_toolkit(settings *out, strings skip, strings *words) {
+    EACH(i, *words) {
+        const char *word = words->at[i], *listing;
+        if (!targets_need_toolkit(word))
+            continue;
+        recipe_draft unused = recipe_begin(out, "");
+        if (strings_have(skip, "cuda")) {
+            PUSH(out->skipped, word);
+            words->at[i] = "";
+        } else if (cuda_list_architectures(&unused, &listing)) {
+            words->at[i] = targets_of_toolkit(word, listing);
+        } else {
+            return FAIL("'%s' asks nvcc which targets there are: %s.\nInstall the CUDA toolkit, "
+                        "set NVCC to its path, or say make KILN_SKIP=cuda",
+                        word, fail_message());
+        }
+    }
+    return true;
+}
+
+/* Recipes record the targets themselves, since `native` can change its meaning. */
+static void record_targets(settings *out, build_targets all) {
+    strings names = {0};
+    EACH(i, all)
+        PUSH(names, all.at[i].name);
+    EACH(i, out->lists)
+        if (out->lists.at[i].count > 1 && str_equal(out->lists.at[i].at[0], "targets"))
+            out->lists.at[i].at[1] = str_join(names, " ");
+}
+
 static bool choose_targets(settings *out) {
     build_targets all = {0};
     strings skip = str_split(record_value(out->lists, "skip"), " \t,");
     EACH(i, skip)
         if (!span_in(str_span(skip.at[i]), " cuda hip host "))
             return FAIL("KILN_SKIP: '%s' is no vendor; use cuda, hip or host", skip.at[i]);
-    if (!settings_parse_targets(record_value(out->lists, "targets"), &all))
+    strings words = targets_split(record_value(out->lists, "targets"));
+    if (!ask_toolkit(out, skip, &words) || !settings_parse_targets(str_join(words, " "), &all))
         return FAIL_IN(str_format("%s.targets", out->library));
+    record_targets(out, all);
     EACH(i, all) {
         if (strings_have(skip, vendor_name(all.at[i].target.vendor)))
             PUSH(out->skipped, all.at[i].name);
         else
             PUSH(out->targets, all.at[i]);
     }
-    return out->targets.count || !all.count ||
+    return out->targets.count || !out->skipped.count ||
            FAIL("KILN_SKIP leaves library '%s' with no target; add one for another vendor, or host",
                 out->library);
 }
