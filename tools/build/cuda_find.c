@@ -36,8 +36,8 @@ static bool unsupported(const build_target *target, const char *tool, unsigned r
         remedy = "CUDA 13 renamed sm_101 to sm_110; use that name";
     else if (target->target.number == 110 && release < THOR_RENAME_RELEASE)
         remedy = "Before CUDA 13, sm_110 was called sm_101; use that name, or CUDA 13";
-    return FAIL("%s (CUDA %u.%u) cannot build %s.%s\n%s.", tool, release / 1000,
-                release % 1000 / 10, target->name, known, remedy);
+    return FAIL("%s (CUDA %u.%u) cannot build %s.%s\n%s%s.", tool, release / 1000,
+                release % 1000 / 10, target->name, known, targets_suggestion(target->name), remedy);
 }
 
 static const char *architecture(const char *kind, const kiln_target *target) {
@@ -50,14 +50,22 @@ static bool watch_nvcc_environment(recipe_draft *draft) {
     return *recipe_environment(draft, "NVCC_APPEND_FLAGS") || prepends;
 }
 
-static bool check_nvcc_target(strings nvcc, const char *tool, unsigned release,
-                              const build_target *target) {
-    strings argv = {0};
+bool cuda_list_architectures(recipe_draft *draft, const char **out) {
+    strings nvcc;
+    const char *tool;
     buffer listing = {0};
-    strings_add(&argv, nvcc);
-    PUSH(argv, "--list-gpu-arch");
-    TRY(process_run(argv, &listing));
-    strings known = str_split(listing.data, " \r\n");
+    TRY(recipe_command(draft, "NVCC", places_for(draft, "nvcc"), &nvcc, &tool));
+    PUSH(nvcc, "--list-gpu-arch");
+    TRY(process_run(nvcc, &listing));
+    *out = listing.data;
+    return true;
+}
+
+static bool check_nvcc_target(recipe_draft *draft, const char *tool, unsigned release,
+                              const build_target *target) {
+    const char *listing;
+    TRY(cuda_list_architectures(draft, &listing));
+    strings known = str_split(listing, " \r\n");
     const kiln_target *wanted = &target->target;
     bool suffix_exists = wanted->suffix == 'a'
                              ? wanted->number >= FIRST_A_TARGET
@@ -106,7 +114,7 @@ bool cuda_configure_front(recipe_draft *draft, const build_target *target) {
         return missing(target, "nvcc", "NVCC");
     unsigned release = recipe_parse_version(version, "release ");
     TRY(recipe_require(draft, "min_cuda", tool, release));
-    TRY(check_nvcc_target(argv, tool, release, target));
+    TRY(check_nvcc_target(draft, tool, release, target));
     /* nvcc only drives: cicc compiles, and the host compiler preprocesses. */
     bool real = recipe_file(draft, str_format("%s/../nvvm/bin/cicc", path_folder(path_real(tool))));
     const char *host_compiler = recipe_environment(draft, "NVCC_CCBIN");

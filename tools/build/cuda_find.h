@@ -7,4 +7,7 @@
 bool cuda_configure_front(recipe_draft *draft, const build_target *target);
 bool cuda_configure_assemble(recipe_draft *draft, const build_target *target);
 
+/* What `nvcc --list-gpu-arch` prints. */
+bool cuda_list_architectures(recipe_draft *draft, const char **out);
+
 #endif

@@ -51,8 +51,8 @@ bool toolchain_wants_werror(recipe_draft *draft) {
 }
 
 const char *toolchain_skip_hint(const build_target *target) {
-    return str_format("To build without this vendor, say so: make KILN_SKIP=%s",
-                      vendor_name(target->target.vendor));
+    return str_format("%sTo build without this vendor, say so: make KILN_SKIP=%s",
+                      targets_suggestion(target->name), vendor_name(target->target.vendor));
 }
 
 bool job_is_behind(const job *step, const char *program) {
