@@ -17,7 +17,6 @@ SAVED = {
     "crlf": lambda name, text: text.replace("\n", "\r\n"),
     "bom": lambda name, text: "\ufeff" + text,
     "no-final-newline": lambda name, text: text.rstrip("\n"),
-    "non-ascii": lambda name, text: {"ll": ";", "Makefile": "#"}.get(name.split(".")[-1], "//") + " naïve → 核\n" + text,
 }
 
 
@@ -44,8 +43,21 @@ def test_however_the_files_are_saved(project, plain, way):
     assert build(project, saved=SAVED[way]) == plain
 
 
-def test_upper_case_extensions(project, plain):
-    assert build(project, rename=lambda name: name[:2] + name[2:].upper() if "." in name else name) == plain
+def code(project):
+    """The instructions of every image."""
+    project.run("kiln", "extract", "build/embed/demo.kiln", "-o", "out")
+    dumps = {path.name: run(need("llvm-objdump-19"), "-s", path).split("Contents of section ") for path in (project / "out").iterdir()}
+    found = {name: [section for section in dump if section.startswith(".text")] for name, dump in dumps.items()}
+    assert len(found) == 5 and all(found.values())
+    return found
+
+
+@pytest.mark.parametrize("way", [
+    {"saved": lambda name, text: {"ll": ";", "Makefile": "#"}.get(name.split(".")[-1], "//") + " naïve → 核\n" + text},
+    {"rename": lambda name: name[:2] + name[2:].upper() if "." in name else name},
+], ids=["non-ascii", "upper-case"])
+def test_what_shows_in_the_ir_still_gives_the_same_code(project, module_project, plain, way):
+    assert build(project, **way)["demo.h"] == plain["demo.h"] and code(project) == code(module_project)
 
 
 def test_spaces_and_other_alphabets_in_every_folder(tmp_path, plain):

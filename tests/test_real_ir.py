@@ -15,6 +15,7 @@ sys.path.insert(0, str(ROOT / "bench"))
 import workloads  # noqa: E402
 
 ALL = bool(os.environ.get("KILN_TEST_ALL"))
+LOCAL_STATE = "static __device__ int launches;\n__global__ void count(int *out) { *out = ++launches; }\n"
 LINKAGE = re.compile(rb"(\.visible|\.weak|internal|private|protected|hidden|weak_odr|linkonce_odr) ")
 
 
@@ -40,6 +41,7 @@ def test_rewrites_change_bindings_and_no_instruction(project, library):
         name, text = list(sources.items())[-1]
         first = text.index("\n", text.index("template __global__"))
         sources, targets = {name: text[:first + 1]}, targets[1:2]
+    sources = {name: text + LOCAL_STATE for name, text in sources.items()}
     project.library(sources, " ".join(targets), f"demo.flags := {load.flags}\ndemo.compress := none\nKILN_CLANG := clang-19").make()
     found = [path for name in sources for path in project.path.glob(f"build/kiln/demo/*/{name}.*") if path.name in (f"{name}.ptx", f"{name}.ll")]
     assert len(found) >= len(sources)
@@ -47,11 +49,8 @@ def test_rewrites_change_bindings_and_no_instruction(project, library):
         original, suffix = path.read_bytes(), path.suffix
         project.run("kiln", "rewrite", path, "-o", f"same{suffix}")
         assert (project / f"same{suffix}").read_bytes() == original
-        project.run("kiln", "rewrite", path, "-o", f"hidden{suffix}", "--hide", "*sort*" if library != "cutlass" else "cutlass::Kernel")
-        project.run("kiln", "rewrite", f"hidden{suffix}", "-o", f"exported{suffix}", "--export", "*")
-        exported = (project / f"exported{suffix}").read_bytes()
-        assert exported != original and LINKAGE.sub(b"", exported) == LINKAGE.sub(b"", original)
-        (before, old_code), (after, new_code) = (assemble(project, f"{name}{suffix}", path.parent.name) for name in ("hidden", "exported"))
-        kernels = [name[len(".text."):] for name, code in old_code.items() if code]
-        assert kernels and {(before[name], after[name]) for name in kernels} == {("LOCAL", "GLOBAL")}
-        assert new_code == old_code
+        project.run("kiln", "rewrite", path, "-o", f"exported{suffix}", "--export", "*")
+        assert LINKAGE.sub(b"", (project / f"exported{suffix}").read_bytes()) == LINKAGE.sub(b"", original)
+        (before, old_code), (after, new_code) = (assemble(project, f"{name}{suffix}", path.parent.name) for name in ("same", "exported"))
+        assert [(before[name], after[name]) for name in before if name.endswith("launches")] == [("LOCAL", "GLOBAL")]
+        assert new_code == old_code and max(map(len, old_code.values())) > 1000

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import TESTS, fill, need, run
+from harness import TESTS, TOOLS, fill, need, run
 
 PTX = ".version 8.0\n.target sm_80\n.address_size 64\n.entry {name}(.param .u32 a) {{ ret; }}\n"
 
@@ -56,8 +56,9 @@ def test_a_first_build_killed_around_each_rename_recovers(project, mishap):
 def test_a_rebuild_killed_around_each_rename_recovers_whether_or_not_the_edit_is_undone(project, mishap):
     def edit(version):
         project.write("value.h", f"#define NAME k{version}\n")
-        project.library({"a.cu": None}, "host", f"demo.abi := {version}")
+        project.library({"a.cu": None}, "sm_80", f"demo.abi := {version}\ndemo.front_end := nvrtc")
 
+    need(TOOLS / "cuda13/lib/libnvrtc.so.13")  # the quickest front end
     project.write("a.cu", '#include "value.h"\n' + fill("NAME"))
     clean = {}
     for version in (0, 1):

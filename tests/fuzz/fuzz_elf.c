@@ -1,6 +1,6 @@
 /* ELF images: cubins with their attributes, AMD code objects with their notes, and host images. */
 #include "fuzz.h"
-#include "image/image.h"
+#include "image/usage.h"
 
 void fuzz_one(span input) {
     elf_file file;
@@ -10,6 +10,8 @@ void fuzz_one(span input) {
     hsaco_find_spills(&file, &spiller);
     module whole = {.source = "k.cubin", .prebuilt = true};
     PUSH(whole.images, NEW(image));
-    if (image_parse(whole.source, input, whole.images.at[0]))
-        fuzz_embed(&whole);
+    if (!image_parse(whole.source, input, whole.images.at[0]))
+        return;
+    usage_read(whole.images.at[0], &(map){0});
+    fuzz_embed(&whole);
 }

@@ -2,6 +2,7 @@
  */
 #include "build/process.h"
 #include "build/settings.h"
+#include "build/targets.h"
 #include "fuzz.h"
 
 static void try_target(const char *text, const char *other) {

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import BUILD, ROOT, TESTS, Project, need, run
+from harness import BUILD, NO_DRIVERS, ROOT, TESTS, Project, need, run
 from fuzz.seeds import FUZZERS
 
 PROGRAMS = (ROOT / BUILD / "fuzz").resolve()
@@ -39,7 +39,7 @@ def fuzz(name, folder, *options):
             done = subprocess.run(
                 [PROGRAMS / f"fuzz_{name}", corpus, *BOUNDS, f"-artifact_prefix={folder}/", *options],
                 cwd=scratch, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                env={**os.environ, "LLVM_PROFILE_FILE": str(folder / "profile.raw")})
+                env={**os.environ, **NO_DRIVERS, "LLVM_PROFILE_FILE": str(folder / "profile.raw")})
     return done.returncode == 0, (folder / "log").read_text(errors="replace")
 
 

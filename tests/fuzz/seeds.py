@@ -1,8 +1,10 @@
 """Each fuzzer's first inputs, and the files whose coverage it reports."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Callable
 
+import vendor_files
 from harness import TESTS, cuda_tool, need
 
 FUZZERS = {}
@@ -62,9 +64,26 @@ def llvm(project):
             b'attributes #0 = { "target-cpu"="gfx90a" }\n']
 
 
-@fuzzer("tools/image/elf_file.c tools/image/cubin.c tools/image/hsaco.c tools/image/msgpack.c")
+@fuzzer("tools/image/elf_file.c tools/image/cubin.c tools/image/hsaco.c tools/image/msgpack.c tools/image/usage.c")
 def elf(project):
     return contents(*(path for path in golden_images(project, "*") if path.suffix != ".ptx"))
+
+
+@fuzzer("tools/image/fatbin.c tools/image/bundle.c tools/image/expand.c tools/image/unwrap.c tools/image/ar_file.c tools/image/import.c")
+def containers(project):
+    nvidia = [(target, vendor_files.image(project, target)) for target in ("sm_80", "compute_80")]
+    amd = [("gfx90a", vendor_files.image(project, "gfx90a"))]
+    files = [vendor_files.fatbin(project, "plain.fatbin", nvidia, "--compress=false"),
+             *(vendor_files.fatbin(project, f"{mode}.fatbin", nvidia, "--compress-all", f"--compress-mode={mode}") for mode in ("speed", "size")),
+             vendor_files.bundle(project, "plain.hipfb", amd), vendor_files.bundle(project, "zstd.hipfb", amd, "--compress")]
+    project.write("host.s", '.section .nv_fatbin,"a"\n.incbin "size.fatbin"\n.section .hip_fatbin,"a"\n.incbin "zstd.hipfb"\n'
+                            '.globl __cudaRegisterLinkedBinary_k\n__cudaRegisterLinkedBinary_k:\n')
+    project.run("cc", "-c", "host.s", "-o", "an_object_with_a_long_name.o")
+    for flavour in ("gnu", "bsd"):
+        project.run(need("llvm-ar-19"), "rcD", f"--format={flavour}", f"{flavour}.a", "an_object_with_a_long_name.o", "size.fatbin")
+    plain = (project / "plain.hipfb").read_bytes()
+    return [*contents(*files, project / "an_object_with_a_long_name.o", project / "gnu.a", project / "bsd.a"),
+            *(vendor_files.compressed_bundle(version, 0, plain, zlib.compress(plain)) for version in (1, 3))]
 
 
 @fuzzer("tools/types/dwarf.c tools/types/dwarf_sections.c tools/types/convert.c embed/type.c embed/header_types.c")

@@ -50,6 +50,18 @@ TEST(mutated_ir_is_refused_or_rewritten) {
     assert_true(refused > 1000 && accepted > 1000);
 }
 
+TEST(the_processor_is_found_in_a_group_or_on_the_function) {
+    static const char *const texts[] = {
+        "define void @k() #0 { ret void } attributes #0 = { memory(none) \"target-cpu\"=\"gfx942\" "
+        "}",
+        "define amdgpu_kernel void @k() \"target-cpu\"=\"gfx942\" { ret void }"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        ir_module module;
+        assert_true(ir_parse("test", str_span(texts[i]), &module) && module.cpu);
+        assert_string_equal(module.cpu, "gfx942");
+    }
+}
+
 TEST(source_names) {
     static const char *const rows[][3] = {
         {"saxpy", "saxpy", "saxpy"},
@@ -87,6 +99,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rewrite_keeps_the_symbols_and_a_second_changes_nothing),
         cmocka_unit_test(mutated_ir_is_refused_or_rewritten), cmocka_unit_test(source_names),
+        cmocka_unit_test(the_processor_is_found_in_a_group_or_on_the_function),
         cmocka_unit_test(a_symbol_too_long_to_demangle_still_has_a_stable_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

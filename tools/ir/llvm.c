@@ -122,6 +122,14 @@ static void parse_params(lexer *in, ir_symbol *kernel) {
     }
 }
 
+/* Takes a token or a group, which may be a function attribute. */
+static void take_attribute(lexer *in, ir_module *out) {
+    bool cpu = lex_is(in, "\"target-cpu\"");
+    lex_skip(in);
+    if (cpu && lex_accept(in, "=") && in->current.kind == TOKEN_STRING && !out->cpu)
+        out->cpu = decode(in->current.text);
+}
+
 static bool parse_function(lexer *in, ir_module *out) {
     token keyword = lex_take(in);
     ir_symbol symbol = {.kind = IR_FUNCTION, .defined = span_is(keyword.text, "define")};
@@ -142,7 +150,7 @@ static bool parse_function(lexer *in, ir_module *out) {
         if (!lex_more(in))
             return lex_fail(in, keyword.text.data,
                             "this function has no body; is the file truncated?");
-        lex_skip(in);
+        take_attribute(in, out);
     }
     if (!symbol.defined)
         symbol.fixed = "it is only declared here, and a function cannot be defined without a body";
@@ -152,9 +160,8 @@ static bool parse_function(lexer *in, ir_module *out) {
 
 static void parse_attributes(lexer *in, ir_module *out) {
     while (lex_more(in) && !lex_accept(in, "}"))
-        if (span_is(lex_take(in).text, "\"target-cpu\"") && lex_accept(in, "=") && lex_more(in) &&
-            !out->cpu)
-            out->cpu = decode(in->current.text);
+        if (!lex_accept(in, "{"))
+            take_attribute(in, out);
 }
 
 bool llvm_parse(lexer *in, ir_module *out) {

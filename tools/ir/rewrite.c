@@ -1,4 +1,5 @@
 /* What PTX and LLVM IR share: telling them apart, matching globs, and placing the stamp. */
+#include "file.h"
 #include "format.h"
 #include "ir.h"
 #include "map.h"
@@ -29,6 +30,17 @@ bool ir_parse(const char *path, span text, ir_module *out) {
     return FAIL("%s: neither PTX, which starts with .version, nor LLVM IR; compile sources with "
                 "`nvcc -ptx` or `hipcc -S -emit-llvm` first",
                 path);
+}
+
+bool ir_read_source(const char *path, span *out) {
+    TRY(file_read(path, out));
+    if (memchr(out->data, 0, out->size))
+        return true;
+    const char *text =
+        str_replace(out->data + (span_starts(*out, "\xef\xbb\xbf") ? 3 : 0), "\r\n", "\n");
+    mem_free((void *)out->data);
+    *out = str_span(str_ends(text, "\n") ? text : str_join(STRINGS(text, ""), "\n"));
+    return true;
 }
 
 span ir_with_blank(span word) {
