@@ -1,5 +1,7 @@
 #include "select.h"
 
+#include "log.h"
+
 static kiln_target target_of(kiln_view *view, uint32_t image) {
     kiln_target target;
     kiln_target_parse(kiln_view_string(view, kiln_view_image(view, image)->target), &target);
@@ -28,6 +30,25 @@ uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platfor
         }
     }
     return best;
+}
+
+const char *kiln_select_verdict(kiln_view *view, uint32_t image, const kiln_platform *platform) {
+    const char *why;
+    if (!rank_of(view, image, platform, &why))
+        return why ? why : "needs a newer driver";
+    return image == kiln_select_module(view, kiln_view_image(view, image)->module, platform)
+               ? "chosen"
+               : "would run, but another fits better";
+}
+
+void kiln_select_log(kiln_view *view, uint32_t module, const kiln_platform *platform,
+                     const char *device) {
+    const kiln_module_record *record = kiln_view_module(view, module);
+    for (uint32_t i = record->images.first; i < record->images.first + record->images.count; i++)
+        kiln_log("%s: library '%s', module '%s', %s: %s", device, view->name,
+                 kiln_view_string(view, record->name),
+                 kiln_view_string(view, kiln_view_image(view, i)->target),
+                 kiln_select_verdict(view, i, platform));
 }
 
 static const kiln_site_record *site_of(kiln_view *view, const kiln_symbol_record *symbol,

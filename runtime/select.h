@@ -14,6 +14,13 @@ typedef struct {
  * kernels share its globals. */
 uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platform *platform);
 
+/* "chosen", or what speaks against the image. */
+const char *kiln_select_verdict(kiln_view *view, uint32_t image, const kiln_platform *platform);
+
+/* Logs the verdict on each of the module's images. */
+void kiln_select_log(kiln_view *view, uint32_t module, const kiln_platform *platform,
+                     const char *device);
+
 /* The image that serves a kernel or global, and its name there. The error explains each refusal. */
 kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol,
                                const kiln_platform *platform, uint32_t *out_image,

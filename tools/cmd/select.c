@@ -1,7 +1,7 @@
 #include "command.h"
 
 #include "build/recipe.h"
-#include "select.h"
+#include "report/report.h"
 
 #include <stdio.h>
 
@@ -34,11 +34,15 @@ static bool run(const arguments *given) {
     TRY(packs_read(given->operands.at[0], &found));
     EACH(p, found) {
         kiln_view *view = found.at[p];
-        for (uint32_t m = 0; m < kiln_view_count(view, KILN_TABLE_MODULES); m++) {
-            uint32_t image = kiln_select_module(view, m, &platform);
-            if (image != KILN_NONE)
+        buffer why = {0};
+        if (option_value(given, "--why"))
+            coverage_explain(&why, view, &platform, "");
+        fputs(buf_str(&why), stdout);
+        for (uint32_t m = 0; !why.size && m < kiln_view_count(view, KILN_TABLE_MODULES); m++) {
+            uint32_t chosen = kiln_select_module(view, m, &platform);
+            if (chosen != KILN_NONE)
                 printf("%s %s\n", kiln_view_string(view, kiln_view_module(view, m)->name),
-                       kiln_view_string(view, kiln_view_image(view, image)->target));
+                       kiln_view_string(view, kiln_view_image(view, chosen)->target));
         }
         if (kiln_select_all(view, &platform) != KILN_OK)
             PUSH(problems, str_format("%s", kiln_last_error()));
@@ -48,12 +52,13 @@ static bool run(const arguments *given) {
 
 // clang-format off
 const command select_command = {
-    "select", "FILE DEVICE [--driver VERSION]",
+    "select", "FILE DEVICE [--driver VERSION] [--why]",
     "Show which images the loader would give a device",
     "Prints `<module> <target>` for each module. DEVICE is, for example, sm_86,\n"
     "gfx90a:sramecc+:xnack- or host. Fails, with the reason, if a kernel that is meant for the\n"
     "device has no image, or if a pack has nothing for it.\n"
     "\n"
-    "  --driver VERSION  the driver's CUDA or ROCm version, such as 12.4 (default: new enough)\n",
-    " --driver= ", 2, 2, run, false};
+    "  --driver VERSION  the driver's CUDA or ROCm version, such as 12.4 (default: new enough)\n"
+    "  --why             list every image instead, with the reason against each that is not chosen\n",
+    " --driver= --why ", 2, 2, run, false};
 // clang-format on

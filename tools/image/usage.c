@@ -12,6 +12,11 @@ static uint32_t figure(uint64_t value) {
     return value < KILN_NONE ? (uint32_t)value : KILN_NONE;
 }
 
+static void note_code(usage *kernel, span code) {
+    kernel->of[USAGE_CODE_BYTES] = figure(code.size);
+    kernel->code = kiln_hash_bytes(code.data, code.size);
+}
+
 typedef struct {
     const elf_file *file;
     unsigned architecture;
@@ -97,7 +102,7 @@ static void read_cubin(const elf_file *file, unsigned architecture, const map *k
             shared -= RESERVED_SHARED_BYTES;
         kernel->of[USAGE_SHARED_BYTES] = figure(shared);
         kernel->of[USAGE_SPILL_BYTES] = all_spills(&in, i);
-        kernel->of[USAGE_CODE_BYTES] = figure(symbol->section->bytes.size);
+        note_code(kernel, symbol->section->bytes);
     }
     cursor info = cursor_at(elf_section_bytes(file, ".nv.info"), 0);
     for (cubin_attribute next; cubin_next_attribute(&info, &next);) {
@@ -135,25 +140,56 @@ static bool read_code_object(const elf_file *file, const map *kernels) {
     return true;
 }
 
-static void note_code(const map *kernels, const char *symbol, uint64_t bytes) {
-    usage *kernel = map_get(kernels, symbol);
-    if (kernel)
-        kernel->of[USAGE_CODE_BYTES] = figure(bytes);
+/* nvcc numbers a function's labels and stack by its place in the file, which is no part of it. */
+static kiln_hash hash_ptx(span code) {
+    buffer text = {0};
+    for (lexer in = lex_open(LANGUAGE_PTX, "", code); lex_more(&in); buf_char(&text, ' ')) {
+        span word = lex_take(&in).text;
+        size_t kept = word.size, resumed = word.size;
+        if (span_starts(word, "$L__") || span_starts(word, "__local_depot")) {
+            for (kept = 0; kept < word.size && !is_digit(word.data[kept]);)
+                kept++;
+            resumed = kept + strspn(word.data + kept, "0123456789");
+        }
+        buf_add(&text, word.data, kept);
+        buf_add(&text, word.data + resumed, word.size - resumed);
+    }
+    kiln_hash hash = kiln_hash_bytes(text.data, text.size);
+    mem_free(text.data);
+    return hash;
 }
 
 static bool read_ptx(const image *from, const map *kernels) {
     ir_module ptx;
     TRY(ir_parse(from->origin, from->bytes, &ptx));
-    EACH(i, ptx.symbols)
-        if (ptx.symbols.at[i].defined)
-            note_code(kernels, ptx.symbols.at[i].name, ptx.symbols.at[i].statement.size);
+    EACH(i, ptx.symbols) {
+        const ir_symbol *symbol = &ptx.symbols.at[i];
+        usage *kernel = symbol->defined ? map_get(kernels, symbol->name) : NULL;
+        if (kernel) {
+            kernel->of[USAGE_CODE_BYTES] = figure(symbol->statement.size);
+            kernel->code = hash_ptx(symbol->statement);
+        }
+    }
     return true;
+}
+
+usage usage_unknown(void) {
+    usage unknown = {0};
+    for (usage_kind kind = 0; kind < USAGE_COUNT; kind++)
+        unknown.of[kind] = KILN_NONE;
+    return unknown;
+}
+
+const char *usage_key(usage_kind kind) {
+    static const char *const keys[USAGE_COUNT] = {"registers",   "scalar_registers", "spill_bytes",
+                                                  "stack_bytes", "shared_bytes",     "code_bytes"};
+    return keys[kind];
 }
 
 bool usage_read(const image *from, map *out) {
     EACH(i, from->kernels) {
         usage *unknown = NEW(usage);
-        memset(unknown, 0xff, sizeof *unknown);
+        *unknown = usage_unknown();
         map_put(out, from->kernels.at[i].symbol, unknown);
     }
     if (from->target.ptx)
@@ -166,7 +202,10 @@ bool usage_read(const image *from, map *out) {
         read_cubin(&file, from->target.number, out);
         return true;
     }
-    EACH(i, file.symbols)
-        note_code(out, file.symbols.at[i].name, file.symbols.at[i].entry.st_size);
+    EACH(i, file.symbols) {
+        usage *kernel = map_get(out, file.symbols.at[i].name);
+        if (kernel)
+            note_code(kernel, elf_symbol_bytes(&file, &file.symbols.at[i]));
+    }
     return read_code_object(&file, out) || FAIL_IN(from->origin);
 }

@@ -19,7 +19,13 @@ typedef enum {
  * image nothing. */
 typedef struct {
     uint32_t of[USAGE_COUNT];
+    kiln_hash code; /* of its instructions, where their size is known */
 } usage;
+
+usage usage_unknown(void);
+
+/* As JSON spells it: "spill_bytes". */
+const char *usage_key(usage_kind kind);
 
 /* Maps the symbol of each of the image's kernels to its `usage`. */
 bool usage_read(const image *from, map *out);

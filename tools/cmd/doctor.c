@@ -1,0 +1,43 @@
+#include "command.h"
+
+#include "build/process.h"
+#include "driver.h"
+#include "report/machine.h"
+
+#include <stdio.h>
+
+/* Part by part, so that a driver that hangs or crashes does not take the rest with it. */
+static void show(buffer *text) {
+    fputs(buf_str(text), stdout);
+    fflush(stdout);
+    *text = (buffer){0};
+}
+
+static bool run(const arguments *given) {
+    packs found = {0};
+    strings problems = {0};
+    buffer out = {0};
+    TRY(!given->operands.count || packs_read(given->operands.at[0], &found));
+    buf_format(&out, "kiln " KILN_VERSION " in %s\n\n", process_prefix());
+    machine_toolchains(&out);
+    show(&out);
+    machine_devices devices = machine_drivers(&out);
+    EACH(i, found)
+        if (found.at[i]->flags & KILN_PACK_HAS_HOST)
+            kiln_device_note_host_images();
+    EACH(i, found)
+        if (!machine_match(&out, devices, found.at[i]))
+            PUSH(problems, str_format("%s", fail_message()));
+    show(&out);
+    return !problems.count || FAIL("%s: %s", given->operands.at[0], str_join(problems, "\n"));
+}
+
+// clang-format off
+const command doctor_command = {
+    "doctor", "[FILE]",
+    "Show this machine's toolchains, drivers and devices, and what each device gets from a file",
+    "With a FILE, it lists the image that each device would get, the reason against each other\n"
+    "one, and what to do where none fits. It then fails if the device that a program gets by\n"
+    "default cannot run a library. It starts the drivers, but loads and runs no kernel.\n",
+    " ", 0, 1, run, false};
+// clang-format on

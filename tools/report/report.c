@@ -1,0 +1,168 @@
+#include "report.h"
+
+#include "ir/ir.h"
+#include "table.h"
+
+#include <stdlib.h>
+
+static void add_site(report_symbol *to, report_site *place) {
+    PUSH(to->sites, place);
+    if (!strings_have(to->targets, place->image->target))
+        PUSH(to->targets, place->image->target);
+}
+
+static report_symbol *read_symbol(report *of, kiln_table table, uint32_t index) {
+    static const launch_traits plain = {.hidden = "", .plan = ""};
+    kiln_view *view = of->view;
+    report_symbol *out = NEW(report_symbol);
+    const kiln_symbol_record *record = out->record = kiln_view_record(view, table, index);
+    out->name = kiln_view_string(view, record->name);
+    out->params.at =
+        (kiln_param_record *)kiln_view_record(view, KILN_TABLE_PARAMS, record->params.first);
+    out->params.count = record->params.count;
+    for (uint32_t s = record->sites.first; s < record->sites.first + record->sites.count; s++) {
+        const kiln_site_record *place = kiln_view_record(view, KILN_TABLE_SITES, s);
+        const launch_traits *traits = pack_traits(view, s);
+        for (uint32_t n = 0; n < place->images.count; n++) {
+            report_site *added = NEW(report_site);
+            *added = (report_site){.owner = out,
+                                   .image = &of->images.at[place->images.first + n],
+                                   .symbol = kiln_view_string(view, place->symbol),
+                                   .usage = usage_unknown(),
+                                   .traits = traits ? traits : &plain};
+            add_site(out, added);
+        }
+    }
+    out->spelled = name_of_symbol(out->sites.at[0]->symbol);
+    return out;
+}
+
+static void read_variant(report *of, uint32_t index) {
+    const kiln_variant_record *record = kiln_view_record(of->view, KILN_TABLE_VARIANTS, index);
+    report_symbol *kernel = of->kernels.at[record->kernel],
+                  *variant = read_symbol(of, KILN_TABLE_KERNELS,
+                                         kiln_view_first_variant(of->view) + index);
+    variant->keys = kiln_view_string(of->view, record->keys);
+    EACH(s, variant->sites) {
+        EACH(k, kernel->sites)
+            if (kernel->sites.at[k]->image == variant->sites.at[s]->image)
+                variant->sites.at[s] = kernel->sites.at[k];
+        PUSH(variant->sites.at[s]->variants, variant->keys);
+    }
+    PUSH(kernel->variants, variant);
+}
+
+static void read_images(report *of) {
+    kiln_view *view = of->view;
+    map places = {0};
+    of->images.count = kiln_view_count(view, KILN_TABLE_IMAGES);
+    of->images.at = mem_alloc(of->images.count * sizeof *of->images.at);
+    EACH(i, of->images) {
+        const kiln_image_record *record = kiln_view_image(view, (uint32_t)i);
+        const char *place = str_format("%s %s", text_number(record->offset),
+                                       kiln_hash_hex(record->stored_hash).text);
+        const report_image *twin = map_get(&places, place);
+        of->images.at[i] = (report_image){
+            .record = record,
+            .module = kiln_view_string(view, kiln_view_module(view, record->module)->name),
+            .target = kiln_view_string(view, record->target),
+            .twin = twin,
+            .stored_bytes = twin ? 0 : record->stored_size};
+        if (!twin)
+            map_put(&places, place, &of->images.at[i]);
+    }
+}
+
+report *report_open(kiln_view *view) {
+    report *out = NEW(report);
+    out->view = view;
+    read_images(out);
+    for (uint32_t i = 0; i < kiln_view_first_variant(view); i++) {
+        report_symbol *kernel = read_symbol(out, KILN_TABLE_KERNELS, i);
+        PUSH(out->kernels, kernel);
+        EACH(s, kernel->sites)
+            PUSH(out->images.at[kernel->sites.at[s]->image - out->images.at].kernels,
+                 kernel->sites.at[s]);
+    }
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_VARIANTS); i++)
+        read_variant(out, i);
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_TUNED); i++) {
+        const kiln_tuned_record *row = kiln_view_record(view, KILN_TABLE_TUNED, i);
+        PUSH(out->kernels.at[row->kernel]->tuned, pack_tuned_choice(view, row));
+    }
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_GLOBALS); i++)
+        PUSH(out->globals, read_symbol(out, KILN_TABLE_GLOBALS, i));
+    return out;
+}
+
+report_symbols report_with_variants(const report_symbol *kernel) {
+    report_symbols list = {0};
+    report_symbol *rest = NEW(report_symbol);
+    *rest = *kernel;
+    memset(&rest->sites, 0, sizeof rest->sites);
+    EACH(i, kernel->sites)
+        if (!kernel->sites.at[i]->variants.count)
+            PUSH(rest->sites, kernel->sites.at[i]);
+    PUSH(list, rest);
+    EACH(i, kernel->variants)
+        PUSH(list, kernel->variants.at[i]);
+    return list;
+}
+
+static void find_debug_info(const image *parsed, report_image *out) {
+    ir_module ptx;
+    elf_file file;
+    if (parsed->target.ptx && ir_parse(parsed->origin, parsed->bytes, &ptx)) {
+        out->line_info = ptx.files.count > 0;
+        EACH(i, ptx.sections)
+            out->debug_bytes += ptx.sections.at[i].contents.size;
+    } else if (elf_parse(parsed->bytes, &file)) {
+        out->line_info = elf_section_bytes(&file, ".debug_line").size > 0;
+        EACH(i, file.sections)
+            if (strstr(file.sections.at[i].name, "debug_"))
+                out->debug_bytes += file.sections.at[i].bytes.size;
+    }
+}
+
+static bool measure(span bytes, report_image *out) {
+    image parsed;
+    map figures = {0};
+    TRY(image_parse(str_format("module '%s' (%s)", out->module, out->target), bytes, &parsed) &&
+        usage_read(&parsed, &figures));
+    find_debug_info(&parsed, out);
+    EACH(i, out->kernels) {
+        const usage *found = map_get(&figures, out->kernels.at[i]->symbol);
+        if (found)
+            out->kernels.at[i]->usage = *found;
+        if (found && found->of[USAGE_CODE_BYTES] != KILN_NONE)
+            out->code_bytes += found->of[USAGE_CODE_BYTES];
+    }
+    return true;
+}
+
+void report_measure(report *of) {
+    EACH(i, of->images) {
+        report_image *next = &of->images.at[i];
+        void *bytes = NULL;
+        if (kiln_view_decode(of->view, (uint32_t)i, &bytes) != KILN_OK)
+            next->problem = str_format("%s", kiln_last_error());
+        else if (!measure((span){bytes, next->record->size}, next))
+            next->problem = str_format("%s", fail_message());
+        free(bytes);
+    }
+}
+
+uint32_t report_stored_share(const report_site *place) {
+    uint64_t code = place->usage.of[USAGE_CODE_BYTES];
+    const kiln_image_record *holder = place->image->record;
+    return code > holder->size || !holder->size
+               ? KILN_NONE
+               : (uint32_t)(code * place->image->stored_bytes / holder->size);
+}
+
+const char *report_param_sizes(const report_symbol *kernel) {
+    strings sizes = {0};
+    EACH(i, kernel->params)
+        PUSH(sizes, str_format("%u", kernel->params.at[i].size));
+    return str_join(sizes, ", ");
+}

@@ -1,0 +1,74 @@
+#include "machine.h"
+
+#include "build/toolchain.h"
+#include "table.h"
+
+#include <stdlib.h>
+
+/* AMD's compiler is chosen for each target, so there is an old one and two current ones. */
+static const struct {
+    const char *label, *target;
+    bool front;
+    const char *command; /* its key in the recipe */
+} probes[] = {
+    {"NVIDIA front end", "sm_80", true, "compile"},
+    {"NVIDIA assembler", "sm_80", false, "assemble"},
+    {"AMD gfx90a", "gfx90a", true, "compile"},
+    {"AMD gfx942", "gfx942", true, "compile"},
+    {"AMD gfx1201", "gfx1201", true, "compile"},
+    {"host", "host", false, "assemble"},
+};
+
+/* As in Make, the environment can set the tools' variables. */
+static bool settings_for(const char *target, settings *out) {
+    static const char *const tools[] = {"NVCC", "PTXAS", "HIPCC", "KILN_CLANG", "CXX"};
+    strings words = {0};
+    strings_add(&words, STRINGS(":library:", "doctor", ":targets:", target));
+    for (size_t i = 0; i < COUNT_OF(tools); i++) {
+        const char *value = getenv(tools[i]);
+        PUSH(words, str_format(":%s:", tools[i]));
+        strings_add(&words, process_split(value ? value : ""));
+    }
+    return settings_parse(words, out);
+}
+
+static const char *version_in(records recipe) {
+    strings minimum = record_values(recipe, "minimum");
+    if (minimum.count < 2)
+        return record_value(recipe, "identity");
+    return str_format("%s %s", str_equal(minimum.at[0], "min_cuda") ? "CUDA" : "HIP",
+                      text_version((uint32_t)strtoul(minimum.at[1], NULL, 10)));
+}
+
+static bool probe(size_t index, text_table *rows) {
+    settings current;
+    TRY(settings_for(probes[index].target, &current));
+    const build_target *target = &current.targets.at[0];
+    const toolchain *tools = toolchain_of(target->target.vendor);
+    recipe_draft draft = recipe_begin(&current, "");
+    TRY((probes[index].front ? tools->configure_front : tools->configure_assemble)(&draft, target));
+    records recipe = record_parse(buf_span(&draft.text));
+    strings line = record_values(recipe, probes[index].command), program = {line.at, 0};
+    while (program.count < line.count && *line.at[program.count] != '-')
+        program.count++;
+    table_row(rows,
+              STRINGS(probes[index].label, process_command_line(program), version_in(recipe)));
+    return true;
+}
+
+void machine_toolchains(buffer *out) {
+    text_table rows = {.indent = "  ", .alignment = "lll"};
+    const char *previous = "";
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        if (probe(i, &rows))
+            continue;
+        strings lines = str_split(fail_message(), "\n");
+        table_row(&rows, STRINGS(probes[i].label, "not usable"));
+        const char *cause = str_replace(fail_message(), probes[i].target, "");
+        for (size_t n = 0; !str_equal(cause, previous) && n < lines.count; n++)
+            table_row(&rows, STRINGS(str_format("    %s", lines.at[n])));
+        previous = cause;
+    }
+    buf_text(out, "toolchains, which only building needs:\n");
+    table_write(out, &rows);
+}
