@@ -39,8 +39,10 @@ include $(sort $(wildcard */part.mk))
 .DELETE_ON_ERROR:
 all: $(addprefix $(BUILD)/,$(programs) $(data) lib/libkiln.so)
 
-# All but the launch path runs once a process, so the loader is built for size.
-$(filter-out %/launch.o %/library.o %/cuda.o %/xxhash.o,$(runtime_objects) $(shared_objects)): size_flags := -Os
+# All but the launch path runs once a process, so the loader is built for size. Debuggers
+# unwind it from its debug information.
+$(filter-out %/launch.o %/library.o %/traits.o %/cuda.o %/xxhash.o,$(runtime_objects) $(shared_objects)): size_flags := \
+    -Os -fno-asynchronous-unwind-tables
 
 $(runtime_objects): $(BUILD)/obj/%.o: %.c Makefile $(codecs_found)
 	$(call quiet,CC) $(compile) $(library_flags) $(size_flags)

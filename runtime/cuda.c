@@ -11,6 +11,7 @@
 enum { PORTABLE_CLUSTER_BLOCKS = 8, FIRST_CLUSTER_ARCHITECTURE = 90 };
 
 static struct { KILN_CUDA_FUNCTIONS(KILN_DYNLIB_FIELD) } cu;
+static void *library;
 
 static kiln_status failure(int result, const char *call) {
     const char *name = NULL;
@@ -26,7 +27,6 @@ static kiln_status check(int result, const char *call) {
 }
 
 static kiln_status start(int *out_count) {
-    void *library;
     KILN_TRY(kiln_dynlib_open("KILN_CUDA_LIBRARY", KILN_CUDA_FILES, &library));
     const char *missing = kiln_dynlib_bind(library, KILN_CUDA_FUNCTIONS(KILN_DYNLIB_NAME), &cu);
     const char *path = kiln_dynlib_path(library);
@@ -125,6 +125,33 @@ static bool leave(kiln_device *device, scope *state) {
         } while (leave(device, &state));              \
         return check(state.result, name);             \
     } while (0)
+
+static int identify(void *stream, unsigned long long *out_id, void **out) {
+    int result = cu.stream_context(stream, out);
+    return result ? result : cu.context_id(*out, out_id);
+}
+
+static kiln_status context_of(kiln_device *device, void *stream, unsigned long long *out_id,
+                              void **out) {
+    RETURN_IN_CONTEXT(device, stream, "cuStreamGetCtx", identify(stream, out_id, out));
+}
+
+static kiln_status enter_stream(kiln_device *device, void *stream, kiln_stream_scope *out) {
+    unsigned long long id = 0;
+    void *context = NULL;
+    if (!cu.context_id || !cu.stream_context)
+        return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "the driver lacks cuCtxGetId; update it");
+    KILN_TRY(context_of(device, stream, &id, &context));
+    *out = (kiln_stream_scope){id, library, 0};
+    return check(cu.push(context), "cuCtxPushCurrent");
+}
+
+static void leave_stream(kiln_device *device, const kiln_stream_scope *entered) {
+    void *popped;
+    (void)device;
+    (void)entered;
+    cu.pop(&popped);
+}
 
 static kiln_status allocate(kiln_device *device, size_t bytes, void **out) {
     RETURN_IN_CONTEXT(device, NULL, "cuMemAlloc", cu.alloc((kiln_cuda_address *)out, bytes));
@@ -277,6 +304,8 @@ const kiln_driver kiln_cuda_driver = {
     .occupancy = occupancy,
     .launch = launch,
     .release = release,
+    .enter = enter_stream,
+    .leave = leave_stream,
     .realize = realize,
     .allow_shared = allow_shared,
 };

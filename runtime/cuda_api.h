@@ -60,6 +60,8 @@ typedef unsigned long long kiln_cuda_address;
     X("!", release, cuDevicePrimaryCtxRelease_v2, (int))                                         \
     X("!", current, cuCtxGetCurrent, (void **))                                                  \
     X("!", current_device, cuCtxGetDevice, (int *))                                              \
+    X("?", context_id, cuCtxGetId, (void *, unsigned long long *))                               \
+    X("?", stream_context, cuStreamGetCtx, (void *, void **))                                    \
     X("!", push, cuCtxPushCurrent_v2, (void *))                                                  \
     X("!", pop, cuCtxPopCurrent_v2, (void **))                                                   \
     X("!", alloc, cuMemAlloc_v2, (kiln_cuda_address *, size_t))                                  \

@@ -123,8 +123,11 @@ void kiln_device_close(kiln_device *device) {
     if (!device)
         return;
     kiln_lock_acquire(&lock);
-    if (device->opens && --device->opens == 0 && device->driver->release)
-        device->driver->release(device);
+    if (device->opens && --device->opens == 0) {
+        kiln_scratch_trim(device);
+        if (device->driver->release)
+            device->driver->release(device);
+    }
     kiln_lock_release(&lock);
 }
 

@@ -18,7 +18,8 @@ struct kiln_device {
     const kiln_driver *driver;
     int ordinal, handle;
     unsigned slot, opens;
-    _Atomic(void *) context; /* the primary context, while kiln holds it */
+    _Atomic(void *) context;            /* the primary context, while kiln holds it */
+    _Atomic(struct kiln_pooled *) pool; /* of scratch memory */
     kiln_platform platform;
     kiln_device_info info;
 };
@@ -27,7 +28,15 @@ struct kiln_device {
 typedef struct {
     kiln_dim3 cluster; /* all 0 for none */
     bool cooperative, programmatic;
+    const kiln_scratch *scratch;
 } kiln_launch_extras;
+
+/* See a driver's `enter`. */
+typedef struct {
+    uint64_t context; /* no other context ever has this number */
+    void *library;    /* the vendor's */
+    int previous;     /* for `leave` */
+} kiln_stream_scope;
 
 typedef struct {
     void *handle;
@@ -58,6 +67,9 @@ struct kiln_driver {
 
     /* The rest are NULL where a vendor has nothing to do. */
     void (*release)(kiln_device *);
+    /* Makes the context current in which a launch on `stream` runs, until `leave`. */
+    kiln_status (*enter)(kiln_device *, void *stream, kiln_stream_scope *out);
+    void (*leave)(kiln_device *, const kiln_stream_scope *);
     /* Makes the function resident in the caller's context and gives its handle there. */
     kiln_status (*realize)(kiln_device *, void *function, void **out);
     /* Raises the dynamic shared memory limit to at least `bytes`, and gives the new limit. */

@@ -10,6 +10,7 @@ static struct {
     KILN_HIP_NEWER_FUNCTIONS(KILN_DYNLIB_FIELD)
     kiln_hip_error_name error_name;
 } hip;
+static void *library;
 
 static kiln_status check(int result, const char *call) {
     if (result == 0)
@@ -22,7 +23,6 @@ static kiln_status check(int result, const char *call) {
 static kiln_status start(int *out_count) {
     static const char symbols[] = KILN_HIP_FUNCTIONS(KILN_DYNLIB_NAME)
         KILN_HIP_NEWER_FUNCTIONS(KILN_DYNLIB_NAME) "?hipGetErrorName\0";
-    void *library;
     KILN_TRY(kiln_dynlib_open("KILN_HIP_LIBRARY", KILN_HIP_FILES, &library));
     const char *missing = kiln_dynlib_bind(library, symbols, &hip);
     if (!missing && !hip.properties && !hip.old_properties)
@@ -80,6 +80,17 @@ static kiln_status leave(kiln_device *device, int previous, int result, const ch
         int result = enter(device, &previous);                          \
         return leave(device, previous, result ? result : (call), name); \
     } while (0)
+
+static kiln_status enter_stream(kiln_device *device, void *stream, kiln_stream_scope *out) {
+    (void)stream;
+    out->context = 0;
+    out->library = library;
+    return check(enter(device, &out->previous), "hipSetDevice");
+}
+
+static void leave_stream(kiln_device *device, const kiln_stream_scope *entered) {
+    leave(device, entered->previous, 0, "");
+}
 
 static kiln_status allocate(kiln_device *device, size_t bytes, void **out) {
     RETURN_ON_DEVICE(device, "hipMalloc", hip.alloc(out, bytes));
@@ -165,4 +176,6 @@ const kiln_driver kiln_hip_driver = {
     .global = find_global,
     .occupancy = occupancy,
     .launch = launch,
+    .enter = enter_stream,
+    .leave = leave_stream,
 };

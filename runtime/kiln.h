@@ -119,6 +119,32 @@ KILN_API kiln_status kiln_pack_check_device(kiln_device *device, kiln_pack *pack
 KILN_API kiln_status kiln_global_find(kiln_device *device, kiln_pack *pack, const char *name,
                                       void **out_address, size_t *out_bytes);
 
+/* What a hook is told of a module on one device. It is valid during the call only. */
+typedef struct kiln_module_info {
+    kiln_device *device;
+    const char *name, *target; /* as `kiln inspect` shows them */
+    void *native;              /* the CUlibrary, the hipModule_t or, on host, dlopen's handle */
+} kiln_module_info;
+
+/* Either function may be NULL. They run under the pack's lock, so they must not use that pack, but
+ * through kiln_module_global. */
+typedef struct kiln_module_hooks {
+    /* Runs once for each module and device, before any of the module's kernels can. A failure is
+     * the launch's: the module is unloaded without `unloading`, and its next use tries again. */
+    kiln_status (*loaded)(void *context, const kiln_module_info *module_info);
+    void (*unloading)(void *context, const kiln_module_info *module_info);
+    void *context;
+} kiln_module_hooks;
+
+/* Copies the hooks. Fails once the pack has been used on a device. They last as long as the pack,
+ * which for an archive is until <name>_kiln_unload. */
+KILN_API kiln_status kiln_pack_set_hooks(kiln_pack *pack, const kiln_module_hooks *hooks);
+
+/* For a hook: finds one of the module's variables by its symbol. KILN_ERROR_NOT_FOUND if it has
+ * none of that name. `out_bytes` may be NULL. */
+KILN_API kiln_status kiln_module_global(const kiln_module_info *module_info, const char *symbol,
+                                        void **out_address, size_t *out_bytes);
+
 /* ---- Kernels ---- */
 
 typedef struct kiln_dim3 {
@@ -128,8 +154,10 @@ typedef struct kiln_dim3 {
 typedef enum kiln_launch_option_kind {
     KILN_LAUNCH_CLUSTER = 1,     /* value.dims: blocks per cluster (NVIDIA, from sm_90) */
     KILN_LAUNCH_COOPERATIVE = 2, /* value.number 1: all blocks are resident and may sync the grid */
-    KILN_LAUNCH_PROGRAMMATIC = 3 /* value.number 1: may start before the stream's previous kernel
+    KILN_LAUNCH_PROGRAMMATIC = 3, /* value.number 1: may start before the stream's previous kernel
                                     ends; devices that cannot overlap them run them in order */
+    KILN_LAUNCH_SCRATCH = 4,      /* value.pointer: a kiln_scratch, in place of kiln's own pool */
+    KILN_LAUNCH_VARIANT = 5 /* value.pointer: the kiln_kernel of one of this kernel's variants */
 } kiln_launch_option_kind;
 
 typedef struct kiln_launch_option {
@@ -141,7 +169,8 @@ typedef struct kiln_launch_option {
     } value;
 } kiln_launch_option;
 
-/* A 0 in `block` is an error; a 0 in `grid` launches nothing. */
+/* A 0 in `block` is an error; a 0 in `grid` launches nothing. A Triton kernel brings its own
+ * `block` and `shared_bytes`, and these are not read. */
 typedef struct kiln_launch_config {
     kiln_dim3 grid, block;
     uint32_t shared_bytes; /* dynamic shared memory; kiln raises the kernel's limit as needed */
@@ -171,6 +200,48 @@ KILN_API kiln_status kiln_kernel_occupancy(kiln_device *device, kiln_kernel *ker
 
 /* The CUfunction (for the context that a launch would use) or hipFunction_t. The pack owns it. */
 KILN_API kiln_status kiln_kernel_native(kiln_device *device, kiln_kernel *kernel, void **out);
+
+/* ---- Scratch memory, for kernels that ask for it ---- */
+
+/* The caller's own scratch: a buffer, or else an allocator. It need not be cleared. */
+typedef struct kiln_scratch {
+    void *memory; /* must stay untouched until the kernel has ended */
+    size_t bytes;
+    /* Returns NULL if it cannot. `release` may be NULL, and is called as soon as the kernel is
+     * queued or has failed to be, so it must free in the stream's order, as cudaFreeAsync does. */
+    void *(*allocate)(void *context, size_t bytes, size_t alignment, void *stream);
+    void (*release)(void *context, void *memory, void *stream);
+    void *context;
+} kiln_scratch;
+
+/* What a launch of this grid needs: 0 bytes for most kernels. `out_alignment` may be NULL. */
+KILN_API kiln_status kiln_kernel_scratch(kiln_device *device, kiln_kernel *kernel, kiln_dim3 grid,
+                                         size_t *out_bytes, size_t *out_alignment);
+
+/* Frees the pool's buffers in the context that a launch would use, but those that a graph holds.
+ * It waits for the kernels that use them. The device's last close does this too. */
+KILN_API kiln_status kiln_scratch_trim(kiln_device *device);
+
+/* ---- Variants. A variant is a kiln_kernel too, and the pack owns it. These allocate nothing. ----
+ */
+
+/* `keys` gives each key once, in any order: "TILE=64,STAGES=2". */
+KILN_API kiln_status kiln_variant_find(kiln_kernel *kernel, const char *keys, kiln_kernel **out);
+
+/* In the order of <name>.variants. KILN_ERROR_NOT_FOUND after the last. */
+KILN_API kiln_status kiln_variant_at(kiln_kernel *kernel, size_t index, kiln_kernel **out);
+
+/* The tuned table's choice. Its rows for a device of this name count, or else those for its
+ * architecture; among them, the shape with the least product of ratios to this one. With no such
+ * row it is the default: the variant that a launch without KILN_LAUNCH_VARIANT gets. */
+KILN_API kiln_status kiln_variant_tuned(kiln_device *device, kiln_kernel *kernel,
+                                        const uint64_t *shape, size_t rank, kiln_kernel **out);
+
+/* "TILE=64,STAGES=2", or "" for a kernel that is no variant. */
+KILN_API const char *kiln_variant_keys(const kiln_kernel *variant);
+
+/* One key's value, which must be an integer. */
+KILN_API kiln_status kiln_variant_value(const kiln_kernel *variant, const char *key, int64_t *out);
 
 /* An argument whose type the image does not declare. The launcher checks its size. */
 typedef struct kiln_arg {

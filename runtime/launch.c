@@ -7,7 +7,21 @@ static bool has_zero(kiln_dim3 dims) {
     return !dims.x || !dims.y || !dims.z;
 }
 
-static kiln_status read_options(const kiln_launch_config *config, kiln_launch_extras *out) {
+static kiln_status choose_variant(kiln_pack *pack, const kiln_kernel *variant, uint32_t *index) {
+    if (variant && variant->pack == pack) {
+        uint32_t chosen = kiln_kernel_index(variant), first = kiln_view_first_variant(pack->view);
+        if (chosen >= first && ((const kiln_variant_record *)kiln_view_record(
+                                    pack->view, KILN_TABLE_VARIANTS, chosen - first))
+                                       ->kernel == *index) {
+            *index = chosen;
+            return KILN_OK;
+        }
+    }
+    return KILN_FAIL(KILN_ERROR_ARGUMENT, "KILN_LAUNCH_VARIANT is none of its variants");
+}
+
+static kiln_status read_options(kiln_pack *pack, const kiln_launch_config *config, uint32_t *index,
+                                kiln_launch_extras *out) {
     if (!config->options)
         return KILN_FAIL(KILN_ERROR_ARGUMENT, "option_count is set, but options is NULL");
     for (const kiln_launch_option *option = config->options;
@@ -28,6 +42,12 @@ static kiln_status read_options(const kiln_launch_config *config, kiln_launch_ex
         case KILN_LAUNCH_PROGRAMMATIC:
             out->programmatic = option->value.number != 0;
             break;
+        case KILN_LAUNCH_SCRATCH:
+            out->scratch = option->value.pointer;
+            break;
+        case KILN_LAUNCH_VARIANT:
+            KILN_TRY(choose_variant(pack, option->value.pointer, index));
+            break;
         default:
             return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "unknown launch option %d", (int)option->kind);
         }
@@ -35,17 +55,22 @@ static kiln_status read_options(const kiln_launch_config *config, kiln_launch_ex
     return KILN_OK;
 }
 
-static kiln_status check_config(kiln_pack *pack, uint32_t index, const kiln_launch_config *config,
+static bool brings_its_block(kiln_pack *pack, const kiln_symbol_record *kernel) {
+    const kiln_traits_record *traits = kiln_view_traits(pack->view, kernel->sites.first);
+    return traits && traits->block_threads;
+}
+
+static kiln_status check_config(kiln_pack *pack, uint32_t *index, const kiln_launch_config *config,
                                 void **args, kiln_launch_extras *out) {
-    if (has_zero(config->block))
+    const kiln_symbol_record *kernel = kiln_view_record(pack->view, KILN_TABLE_KERNELS, *index);
+    if (has_zero(config->block) && !brings_its_block(pack, kernel))
         return KILN_FAIL(KILN_ERROR_ARGUMENT,
                          "the block is %u x %u x %u; an unused dimension is 1, not 0",
                          config->block.x, config->block.y, config->block.z);
-    const kiln_symbol_record *kernel = kiln_view_record(pack->view, KILN_TABLE_KERNELS, index);
     if (!args && kernel->params.count)
         return KILN_FAIL(KILN_ERROR_ARGUMENT, "it takes %u arguments, but args is NULL",
                          kernel->params.count);
-    return config->option_count ? read_options(config, out) : KILN_OK;
+    return config->option_count ? read_options(pack, config, index, out) : KILN_OK;
 }
 
 kiln_status kiln_pack_launch(kiln_device *device, kiln_pack *pack, const kiln_launch_config *config,
@@ -54,23 +79,24 @@ kiln_status kiln_pack_launch(kiln_device *device, kiln_pack *pack, const kiln_la
         return KILN_FAIL(KILN_ERROR_ARGUMENT,
                          "a launch needs a device and a configuration, but one is NULL");
     kiln_launch_extras extras = {0};
-    kiln_status status = check_config(pack, index, config, args, &extras);
+    kiln_status status = check_config(pack, &index, config, args, &extras);
     if (status != KILN_OK)
         return kiln_pack_blame(pack, device, index, status);
     if (has_zero(config->grid))
         return KILN_OK;
 
-    kiln_binding *binding =
-        atomic_load_explicit(&pack->bindings[device->slot], memory_order_acquire);
-    void *handle =
-        binding ? atomic_load_explicit(&binding->functions[index].handle, memory_order_acquire)
-                : NULL;
-    if (!handle ||
+    kiln_function *function = kiln_pack_loaded(pack, device, index);
+    if (!function ||
         config->shared_bytes >
-            atomic_load_explicit(&binding->functions[index].shared_limit, memory_order_acquire))
-        KILN_TRY(kiln_pack_function(pack, device, index, config->shared_bytes, &handle));
-    status =
-        device->driver->launch(device, handle, config, args, config->option_count ? &extras : NULL);
+            atomic_load_explicit(&function->shared_limit, memory_order_acquire) ||
+        (function->traits && function->traits->shared_bytes > function->shared_limit))
+        KILN_TRY(kiln_pack_function(pack, device, index, config->shared_bytes, &function));
+
+    status = function->traits
+                 ? kiln_launch_with_traits(device, pack, index, config, args, &extras)
+                 : device->driver->launch(
+                       device, atomic_load_explicit(&function->handle, memory_order_relaxed),
+                       config, args, config->option_count ? &extras : NULL);
     if (status == KILN_OK)
         return KILN_OK;
     kiln_error_append(" [grid %u x %u x %u, block %u x %u x %u, %u shared bytes]", config->grid.x,
@@ -82,21 +108,24 @@ kiln_status kiln_pack_launch(kiln_device *device, kiln_pack *pack, const kiln_la
 kiln_status kiln_launch(kiln_device *device, kiln_kernel *kernel, const kiln_launch_config *config,
                         void **args) {
     KILN_REQUIRE(kernel);
-    return kiln_pack_launch(device, kernel->pack, config, args,
-                            (uint32_t)(kernel - kernel->pack->kernels));
+    return kiln_pack_launch(device, kernel->pack, config, args, kiln_kernel_index(kernel));
 }
 
 kiln_status kiln_kernel_occupancy(kiln_device *device, kiln_kernel *kernel, uint32_t block_threads,
                                   uint32_t shared_bytes, uint32_t *out_blocks) {
     KILN_REQUIRE(device && kernel && out_blocks);
+    uint32_t index = kiln_kernel_index(kernel);
+    kiln_function *function;
+    int blocks = 0;
+    KILN_TRY(kiln_pack_function(kernel->pack, device, index, shared_bytes, &function));
+    if (function->traits && function->traits->block_threads) {
+        block_threads = function->traits->block_threads;
+        shared_bytes = function->traits->shared_bytes;
+    }
     if (block_threads == 0 || block_threads > INT_MAX)
         return KILN_FAIL(KILN_ERROR_ARGUMENT, "a block cannot have %u threads", block_threads);
-    uint32_t index = (uint32_t)(kernel - kernel->pack->kernels);
-    void *handle;
-    int blocks = 0;
-    KILN_TRY(kiln_pack_function(kernel->pack, device, index, shared_bytes, &handle));
-    kiln_status status =
-        device->driver->occupancy(device, handle, (int)block_threads, shared_bytes, &blocks);
+    kiln_status status = device->driver->occupancy(device, function->handle, (int)block_threads,
+                                                   shared_bytes, &blocks);
     *out_blocks = (uint32_t)blocks;
     return kiln_pack_blame(kernel->pack, device, index, status);
 }

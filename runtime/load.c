@@ -30,6 +30,60 @@ static kiln_status bind_device(kiln_pack *pack, kiln_device *device, kiln_bindin
     return KILN_OK;
 }
 
+/* kiln_module_global finds the rest behind the part that a hook is given. */
+typedef struct {
+    kiln_module_info info;
+    kiln_view *view;
+    uint32_t image;
+    kiln_module *module;
+} hooked;
+
+static hooked describe(kiln_pack *pack, kiln_device *device, uint32_t image, kiln_module *module) {
+    const kiln_image_record *record = kiln_view_image(pack->view, image);
+    return (hooked){
+        {device, kiln_view_string(pack->view, kiln_view_module(pack->view, record->module)->name),
+         kiln_view_string(pack->view, record->target), module->handle},
+        pack->view,
+        image,
+        module};
+}
+
+kiln_status kiln_module_global(const kiln_module_info *module_info, const char *symbol,
+                               void **out_address, size_t *out_bytes) {
+    KILN_REQUIRE(module_info && symbol && out_address);
+    const hooked *whole = (const hooked *)module_info;
+    size_t bytes;
+    for (uint32_t i = 0; i < kiln_view_count(whole->view, KILN_TABLE_SITES); i++) {
+        const kiln_site_record *site = kiln_view_record(whole->view, KILN_TABLE_SITES, i);
+        if (whole->image - site->images.first < site->images.count &&
+            strcmp(kiln_view_string(whole->view, site->symbol), symbol) == 0)
+            return module_info->device->driver->global(module_info->device, whole->module, symbol,
+                                                       out_address, out_bytes ? out_bytes : &bytes);
+    }
+    return KILN_FAIL(KILN_ERROR_NOT_FOUND, "the image lacks %s", symbol);
+}
+
+kiln_status kiln_pack_set_hooks(kiln_pack *pack, const kiln_module_hooks *hooks) {
+    KILN_REQUIRE(pack && hooks);
+    bool used = false;
+    kiln_lock_acquire(&pack->lock);
+    for (unsigned slot = 0; slot < KILN_DEVICE_SLOTS; slot++)
+        used = used || pack->bindings[slot];
+    if (!used)
+        pack->hooks = *hooks;
+    kiln_lock_release(&pack->lock);
+    return used ? KILN_FAIL(KILN_ERROR_ARGUMENT, "library '%s' is in use; set its hooks first",
+                            pack->view->name)
+                : KILN_OK;
+}
+
+void kiln_pack_unload(kiln_pack *pack, kiln_binding *binding, uint32_t image) {
+    hooked about = describe(pack, binding->device, image, &binding->modules[image]);
+    if (pack->hooks.unloading)
+        pack->hooks.unloading(pack->hooks.context, &about.info);
+    binding->device->driver->unload(about.module);
+}
+
 static kiln_status load_image(kiln_pack *pack, kiln_device *device, uint32_t image,
                               kiln_module **out) {
     kiln_binding *binding;
@@ -41,6 +95,15 @@ static kiln_status load_image(kiln_pack *pack, kiln_device *device, uint32_t ima
     KILN_TRY(kiln_view_decode(pack->view, image, &module.image));
     kiln_status status =
         device->driver->load(device, &module, kiln_view_image(pack->view, image)->size);
+    if (status == KILN_OK && pack->hooks.loaded) {
+        hooked about = describe(pack, device, image, &module);
+        kiln_error_set("%s", "");
+        status = pack->hooks.loaded(pack->hooks.context, &about.info);
+        if (status != KILN_OK) {
+            kiln_error_prepend("the `loaded` hook failed");
+            device->driver->unload(&module);
+        }
+    }
     if (status == KILN_OK)
         **out = module;
     else
@@ -57,12 +120,13 @@ static kiln_status on_device(const kiln_device *device, kiln_status status) {
 /* Loads the image that serves a kernel or global, then finds the symbol in it. `out_bytes` is NULL
  * for a kernel. The caller holds the lock. */
 static kiln_status resolve(kiln_pack *pack, kiln_device *device, const kiln_symbol_record *symbol,
-                           void **out, size_t *out_bytes) {
+                           uint32_t *out_site, void **out, size_t *out_bytes) {
     uint32_t image;
-    const char *name;
     kiln_module *module;
-    KILN_TRY(on_device(device,
-                       kiln_select_symbol(pack->view, symbol, &device->platform, &image, &name)));
+    KILN_TRY(on_device(
+        device, kiln_select_symbol(pack->view, symbol, &device->platform, &image, out_site)));
+    const kiln_site_record *site = kiln_view_record(pack->view, KILN_TABLE_SITES, *out_site);
+    const char *name = kiln_view_string(pack->view, site->symbol);
     KILN_TRY(load_image(pack, device, image, &module));
     return kiln_view_blame(pack->view, image,
                            out_bytes ? device->driver->global(device, module, name, out, out_bytes)
@@ -77,24 +141,27 @@ static kiln_status load_function(kiln_pack *pack, kiln_device *device, uint32_t 
     if (atomic_load(&(*out)->handle))
         return KILN_OK;
     void *handle;
-    KILN_TRY(resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_KERNELS, index), &handle,
-                     NULL));
+    uint32_t site;
+    KILN_TRY(resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_KERNELS, index), &site,
+                     &handle, NULL));
+    (*out)->traits = kiln_view_traits(pack->view, site);
     atomic_store(&(*out)->shared_limit, device->driver->allow_shared ? 0 : UINT32_MAX);
     atomic_store(&(*out)->handle, handle);
     return KILN_OK;
 }
 
 kiln_status kiln_pack_function(kiln_pack *pack, kiln_device *device, uint32_t index,
-                               uint32_t shared_bytes, void **out) {
+                               uint32_t shared_bytes, kiln_function **out) {
     KILN_TRY(kiln_pack_ready(pack));
-    kiln_function *function;
     kiln_lock_acquire(&pack->lock);
-    kiln_status loaded = load_function(pack, device, index, &function), allowed = KILN_OK;
+    kiln_status loaded = load_function(pack, device, index, out), allowed = KILN_OK;
     if (loaded == KILN_OK) {
+        kiln_function *function = *out;
         uint32_t limit = atomic_load(&function->shared_limit);
-        *out = atomic_load(&function->handle);
+        if (function->traits && function->traits->block_threads)
+            shared_bytes = function->traits->shared_bytes;
         if (shared_bytes > limit)
-            allowed = device->driver->allow_shared(device, *out, shared_bytes, &limit);
+            allowed = device->driver->allow_shared(device, function->handle, shared_bytes, &limit);
         if (allowed == KILN_OK)
             atomic_store(&function->shared_limit, limit);
     }
@@ -103,7 +170,9 @@ kiln_status kiln_pack_function(kiln_pack *pack, kiln_device *device, uint32_t in
 }
 
 static kiln_status realize(kiln_pack *pack, kiln_device *device, uint32_t index, void **out) {
-    KILN_TRY(kiln_pack_function(pack, device, index, 0, out));
+    kiln_function *function;
+    KILN_TRY(kiln_pack_function(pack, device, index, 0, &function));
+    *out = function->handle;
     if (!device->driver->realize)
         return KILN_OK;
     return kiln_pack_blame(pack, device, index, device->driver->realize(device, *out, out));
@@ -111,7 +180,7 @@ static kiln_status realize(kiln_pack *pack, kiln_device *device, uint32_t index,
 
 kiln_status kiln_kernel_native(kiln_device *device, kiln_kernel *kernel, void **out) {
     KILN_REQUIRE(device && kernel && out);
-    return realize(kernel->pack, device, (uint32_t)(kernel - kernel->pack->kernels), out);
+    return realize(kernel->pack, device, kiln_kernel_index(kernel), out);
 }
 
 kiln_status kiln_kernel_preload(kiln_device *device, kiln_kernel *kernel) {
@@ -165,14 +234,14 @@ kiln_status kiln_pack_check_device(kiln_device *device, kiln_pack *pack) {
 kiln_status kiln_global_find(kiln_device *device, kiln_pack *pack, const char *name,
                              void **out_address, size_t *out_bytes) {
     KILN_REQUIRE(device && pack && name && out_address);
-    uint32_t index;
+    uint32_t index, site;
     size_t bytes;
     KILN_TRY(kiln_pack_ready(pack));
     KILN_TRY(kiln_view_find(pack->view, KILN_TABLE_GLOBAL_NAMES, name, &index));
     kiln_lock_acquire(&pack->lock);
     kiln_status status =
-        resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_GLOBALS, index), out_address,
-                out_bytes ? out_bytes : &bytes);
+        resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_GLOBALS, index), &site,
+                out_address, out_bytes ? out_bytes : &bytes);
     kiln_lock_release(&pack->lock);
     if (status == KILN_ERROR_NO_IMAGE && device->platform.target.vendor == KILN_VENDOR_HIP)
         kiln_error_append(". HIP finds a static variable only if %s.exports names it",

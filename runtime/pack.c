@@ -23,7 +23,7 @@ void kiln_pack_destroy(kiln_pack *pack) {
         kiln_binding *binding = atomic_load(&pack->bindings[slot]);
         for (uint32_t i = 0; binding && i < kiln_view_count(pack->view, KILN_TABLE_IMAGES); i++) {
             if (binding->modules[i].handle)
-                binding->device->driver->unload(&binding->modules[i]);
+                kiln_pack_unload(pack, binding, i);
             free(binding->modules[i].image);
         }
         free(binding);
@@ -113,9 +113,6 @@ kiln_status kiln_kernel_find(kiln_pack *pack, const char *name, kiln_kernel **ou
     KILN_TRY(kiln_pack_ready(pack));
     KILN_TRY(kiln_view_find(pack->view, KILN_TABLE_KERNEL_NAMES, name, &index));
     *out = &pack->kernels[index];
-    kiln_lock_acquire(&pack->lock);
-    if (!(*out)->pack)
-        (*out)->pack = pack;
-    kiln_lock_release(&pack->lock);
+    (*out)->pack = pack;
     return KILN_OK;
 }

@@ -95,7 +95,7 @@ static kiln_status explain(kiln_view *view, const kiln_symbol_record *symbol,
 
 kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol,
                                const kiln_platform *platform, uint32_t *out_image,
-                               const char **out_name) {
+                               uint32_t *out_site) {
     unsigned best_rank = 0;
     for (uint32_t s = 0; s < symbol->sites.count; s++) {
         const kiln_site_record *site = site_of(view, symbol, s);
@@ -105,7 +105,7 @@ kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol
         if (rank > best_rank) {
             best_rank = rank;
             *out_image = image;
-            *out_name = kiln_view_string(view, site->symbol);
+            *out_site = symbol->sites.first + s;
         }
     }
     return best_rank ? KILN_OK : explain(view, symbol, platform);
@@ -130,10 +130,9 @@ kiln_status kiln_select_all(kiln_view *view, const kiln_platform *platform) {
     bool any = false;
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_KERNELS); i++) {
         const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, i);
-        uint32_t image;
-        const char *name;
+        uint32_t image, site;
         if (kiln_select_is_meant(view, kernel, platform)) {
-            KILN_TRY(kiln_select_symbol(view, kernel, platform, &image, &name));
+            KILN_TRY(kiln_select_symbol(view, kernel, platform, &image, &site));
             any = true;
         }
     }

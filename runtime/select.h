@@ -14,10 +14,11 @@ typedef struct {
  * kernels share its globals. */
 uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platform *platform);
 
-/* The image that serves a kernel or global, and its name there. The error explains each refusal. */
+/* The image that serves a kernel or global, and the site that holds it. The error explains each
+ * refusal. */
 kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol,
                                const kiln_platform *platform, uint32_t *out_image,
-                               const char **out_name);
+                               uint32_t *out_site);
 
 /* Whether a kernel is meant for the device. It is not if it was built for other vendors only, or
  * if its source left it out of the image that the device gets. */
