@@ -1,0 +1,38 @@
+# The drop-in stubs: see docs/stubs.md. STUBS=0 leaves them out.
+
+stubs_machine := $(shell $(CC) -dumpmachine)
+stubs_left_out := $(strip $(if $(filter 0,$(STUBS)),STUBS=0,\
+    $(if $(and $(findstring linux,$(stubs_machine)),$(filter x86_64-% aarch64-%,$(stubs_machine))),,\
+        they are written for Linux on x86-64 and aarch64; this is $(stubs_machine))))
+stub_libraries := $(if $(stubs_left_out),,cuda nvrtc hip hiprtc)
+data += $(stub_libraries:%=lib/libkiln-%.a) $(stub_libraries:%=lib/pkgconfig/kiln-%.pc)
+
+stubs_out := $(BUILD)/obj/stubs
+stubs_verdict := $(stubs_out)/$(if $(stubs_left_out),left-out,enabled)
+all: $(stubs_verdict)
+$(stubs_verdict):
+	@mkdir -p $(@D) && rm -f $(@D)/left-out $(@D)/enabled && touch $@
+	@echo 'stubs: $(if $(stubs_left_out),left out: $(stubs_left_out),enabled: $(stub_libraries:%=kiln-%))'
+
+stub_objects := $(patsubst stubs/%.c,$(stubs_out)/%.o,$(wildcard stubs/*.c))
+$(stub_objects): $(stubs_out)/%.o: stubs/%.c stubs/stub.h stubs/part.mk
+	$(call quiet,CC) $(compile) -D_GNU_SOURCE -fPIC -fvisibility=hidden -Os -fno-lto
+
+assemble_stub = $(CC) $(CPPFLAGS) $(CFLAGS) -g0 -c $< -o $@
+$(stubs_out)/first_call.o: stubs/first_call.S stubs/assembly.inc
+	$(call quiet,AS) $(assemble_stub)
+$(stubs_out)/%-jumps.o: stubs/jumps.S stubs/%.names stubs/assembly.inc
+	$(call quiet,AS) sed 's/^/stub /' stubs/$*.names >$(@:.o=.inc) && \
+	    $(assemble_stub) -I$(@D) -DAPI=kiln_stub_$* '-DNAMES="$(@F:.o=.inc)"'
+
+# Like libamdhip64, kiln-hip also brings hiprtc and HSA. A program gets only the members it calls.
+$(BUILD)/lib/libkiln-cuda.a: $(stubs_out)/cuda-jumps.o
+$(BUILD)/lib/libkiln-nvrtc.a: $(stubs_out)/nvrtc-jumps.o
+$(BUILD)/lib/libkiln-hip.a: $(addprefix $(stubs_out)/,hip-jumps.o hsa-jumps.o hiprtc-jumps.o)
+$(BUILD)/lib/libkiln-hiprtc.a: $(stubs_out)/hiprtc-jumps.o
+$(stub_libraries:%=$(BUILD)/lib/libkiln-%.a): $(stub_objects) $(stubs_out)/first_call.o
+	$(call quiet,AR) rm -f $@ && $(AR) rcsD $@ $^
+
+$(stub_libraries:%=$(BUILD)/lib/pkgconfig/kiln-%.pc): $(BUILD)/lib/pkgconfig/kiln-%.pc: stubs/stub.pc.in runtime/kiln.h
+	$(call quiet,PC) sed -e 's/@NAME@/$*/' -e 's/@VERSION@/$(version)/' \
+	    -e 's/@REPLACES@/-l$(patsubst hip,amdhip64,$*)/' $< >$@
