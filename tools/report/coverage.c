@@ -86,11 +86,10 @@ coverage coverage_of(kiln_view *view, const kiln_platform *platform) {
     coverage found = {0};
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_KERNELS); i++) {
         const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, i);
-        uint32_t index;
-        const char *symbol;
+        uint32_t index, place;
         if (!kiln_select_is_meant(view, kernel, platform))
             continue;
-        if (kiln_select_symbol(view, kernel, platform, &index, &symbol) != KILN_OK) {
+        if (kiln_select_symbol(view, kernel, platform, &index, &place) != KILN_OK) {
             found.missing++;
             continue;
         }
