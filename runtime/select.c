@@ -34,6 +34,8 @@ uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platfor
 
 const char *kiln_select_verdict(kiln_view *view, uint32_t image, const kiln_platform *platform) {
     const char *why;
+    if (target_of(view, image).vendor != platform->target.vendor)
+        return NULL;
     if (!rank_of(view, image, platform, &why))
         return why ? why : "needs a newer driver";
     return image == kiln_select_module(view, kiln_view_image(view, image)->module, platform)
@@ -44,11 +46,13 @@ const char *kiln_select_verdict(kiln_view *view, uint32_t image, const kiln_plat
 void kiln_select_log(kiln_view *view, uint32_t module, const kiln_platform *platform,
                      const char *device) {
     const kiln_module_record *record = kiln_view_module(view, module);
-    for (uint32_t i = record->images.first; i < record->images.first + record->images.count; i++)
-        kiln_log("%s: library '%s', module '%s', %s: %s", device, view->name,
-                 kiln_view_string(view, record->name),
-                 kiln_view_string(view, kiln_view_image(view, i)->target),
-                 kiln_select_verdict(view, i, platform));
+    for (uint32_t i = record->images.first; i < record->images.first + record->images.count; i++) {
+        const char *verdict = kiln_select_verdict(view, i, platform);
+        if (verdict)
+            kiln_log("%s: library '%s', module '%s', %s: %s", device, view->name,
+                     kiln_view_string(view, record->name),
+                     kiln_view_string(view, kiln_view_image(view, i)->target), verdict);
+    }
 }
 
 static const kiln_site_record *site_of(kiln_view *view, const kiln_symbol_record *symbol,

@@ -14,7 +14,7 @@ typedef struct {
  * kernels share its globals. */
 uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platform *platform);
 
-/* "chosen", or what speaks against the image. */
+/* "chosen", or what speaks against the image. NULL if it is another vendor's. */
 const char *kiln_select_verdict(kiln_view *view, uint32_t image, const kiln_platform *platform);
 
 /* Logs the verdict on each of the module's images. */

@@ -114,21 +114,32 @@ const char *coverage_name(coverage_level level) {
     return names[level];
 }
 
-void coverage_explain(buffer *out, kiln_view *view, const kiln_platform *platform,
-                      const char *indent) {
-    text_table rows = {.indent = indent, .alignment = "lll"};
-    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
+static void explain_module(text_table *rows, kiln_view *view, uint32_t index,
+                           const kiln_platform *platform) {
+    const kiln_module_record *holder = kiln_view_module(view, index);
+    const char *name = kiln_view_string(view, holder->name);
+    uint32_t chosen = kiln_select_module(view, index, platform);
+    size_t first = rows->rows.count;
+    for (uint32_t i = holder->images.first; i < holder->images.first + holder->images.count; i++) {
         const kiln_image_record *next = kiln_view_image(view, i);
-        const kiln_module_record *holder = kiln_view_module(view, next->module);
         const char *verdict = kiln_select_verdict(view, i, platform),
                    *target = kiln_view_string(view, next->target);
-        if (i == kiln_select_module(view, next->module, platform) && str_starts(target, "compute_"))
+        if (!verdict)
+            continue;
+        if (i == chosen && str_starts(target, "compute_"))
             verdict = str_format("%s; the driver compiles it at first use", verdict);
         else if (strstr(verdict, "driver"))
             verdict = str_format("%s (%s or later)", verdict, text_version(next->min_driver));
-        table_row(&rows,
-                  STRINGS(i == holder->images.first ? kiln_view_string(view, holder->name) : "",
-                          target, verdict));
+        table_row(rows, STRINGS(rows->rows.count == first ? name : "", target, verdict));
     }
+    if (rows->rows.count == first)
+        table_row(rows, STRINGS(name, "-", "built for other kinds of device only"));
+}
+
+void coverage_explain(buffer *out, kiln_view *view, const kiln_platform *platform,
+                      const char *indent) {
+    text_table rows = {.indent = indent, .alignment = "lll"};
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_MODULES); i++)
+        explain_module(&rows, view, i, platform);
     table_write(out, &rows);
 }

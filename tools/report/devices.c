@@ -41,7 +41,7 @@ static void try_driver(text_table *rows, const char *name, const char *platform)
         status == KILN_OK
             ? str_format("for %s %s", platform, text_version(device->info.driver_version))
             : str_replace(kiln_last_error(), str_format("%s: ", name), "");
-    table_row(rows, STRINGS(name, str_format("%s%s%s", path, *path ? ": " : "", state)));
+    table_row(rows, STRINGS(name, strstr(state, path) ? state : str_format("%s: %s", path, state)));
     kiln_device_close(device);
 }
 
