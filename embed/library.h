@@ -139,6 +139,8 @@ bool library_write_pack(const library *lib, pieces *out);
 
 /* pack_read.c: adds a checked pack's modules, still compressed. */
 void library_add_pack(library *lib, kiln_view *view, const char *origin);
+const launch_traits *pack_traits(kiln_view *view, uint32_t site_index); /* or NULL */
+tuned_choice pack_tuned_choice(kiln_view *view, const kiln_tuned_record *row);
 
 /* header.c */
 span library_write_header(library *lib);

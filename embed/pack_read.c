@@ -1,7 +1,7 @@
 /* Turns a pack back into modules, so that packs can be joined without recompressing. */
 #include "library.h"
 
-static const launch_traits *traits_of(kiln_view *view, uint32_t site_index) {
+const launch_traits *pack_traits(kiln_view *view, uint32_t site_index) {
     const kiln_traits_record *record = kiln_view_traits(view, site_index);
     if (!record)
         return NULL;
@@ -25,7 +25,7 @@ static void add_symbols(kiln_view *view, kiln_table table, uint32_t count, image
             const kiln_site_record *place =
                 kiln_view_record(view, KILN_TABLE_SITES, record->sites.first + s);
             symbol.symbol = kiln_view_string(view, place->symbol);
-            symbol.traits = traits_of(view, record->sites.first + s);
+            symbol.traits = pack_traits(view, record->sites.first + s);
             for (uint32_t n = 0; n < place->images.count; n++) {
                 image *holder = &images[place->images.first + n];
                 image_symbols *list =
@@ -57,18 +57,20 @@ static void add_variants(kiln_view *view, module **modules) {
     }
 }
 
+tuned_choice pack_tuned_choice(kiln_view *view, const kiln_tuned_record *row) {
+    const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, row->kernel);
+    return (tuned_choice){
+        kiln_view_string(view, kernel->name),
+        keys_of(view, row->winner),
+        kiln_view_string(view, row->device),
+        kiln_view_string(view, row->architecture),
+        {(uint64_t *)kiln_view_record(view, KILN_TABLE_DIMENSIONS, row->shape.first),
+         row->shape.count}};
+}
+
 static void add_tuned(library *lib, kiln_view *view) {
-    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_TUNED); i++) {
-        const kiln_tuned_record *row = kiln_view_record(view, KILN_TABLE_TUNED, i);
-        const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, row->kernel);
-        PUSH(lib->tuned, (tuned_choice){kiln_view_string(view, kernel->name),
-                                        keys_of(view, row->winner),
-                                        kiln_view_string(view, row->device),
-                                        kiln_view_string(view, row->architecture),
-                                        {(uint64_t *)kiln_view_record(view, KILN_TABLE_DIMENSIONS,
-                                                                      row->shape.first),
-                                         row->shape.count}});
-    }
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_TUNED); i++)
+        PUSH(lib->tuned, pack_tuned_choice(view, kiln_view_record(view, KILN_TABLE_TUNED, i)));
     lib->pruned = lib->pruned || (view->flags & KILN_PACK_PRUNED);
 }
 

@@ -1,5 +1,6 @@
 /* Finds, opens and describes devices, and forwards the memory calls to their drivers. */
 #include "driver.h"
+#include "log.h"
 #include "os.h"
 
 #include <stdio.h>
@@ -93,6 +94,7 @@ static kiln_status get_best(kiln_device **out) {
             return status;
         if (verdict == KILN_ERROR_NO_DRIVER)
             verdict = status;
+        kiln_log("passed over %s: %s", drivers[driver]->name, kiln_last_error());
         size_t used = strlen(tried);
         snprintf(tried + used, sizeof tried - used, " [%s] %s.", drivers[driver]->name,
                  kiln_last_error());
@@ -109,8 +111,9 @@ kiln_status kiln_device_open(const char *which, kiln_device **out) {
     const char *name = which ? which : kiln_os_environment("KILN_DEVICE");
     kiln_lock_acquire(&lock);
     kiln_status status = name && *name ? get_named(name, out) : get_best(out);
-    if (status == KILN_OK)
-        (*out)->opens++;
+    if (status == KILN_OK && (*out)->opens++ == 0)
+        kiln_log("%s: using %s (%s)", (*out)->info.id, (*out)->info.name,
+                 (*out)->info.architecture);
     kiln_lock_release(&lock);
     if (status == KILN_OK)
         kiln_error_set("%s", ""); /* a driver that was passed over is no failure */

@@ -1,5 +1,6 @@
 #include "dynlib.h"
 
+#include "log.h"
 #include "os.h"
 
 #include <dlfcn.h>
@@ -50,6 +51,8 @@ kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char 
             *out = try_open(name);
         kiln_error_append("; install the driver, or set %s to its path", variable);
     }
+    if (*out)
+        kiln_log("opened %s", kiln_dynlib_path(*out));
     return *out ? KILN_OK : KILN_ERROR_NO_DRIVER;
 }
 

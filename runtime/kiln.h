@@ -2,7 +2,8 @@
  *
  * Unless a function says otherwise, any thread may call it at any time, it leaves the caller's
  * current context and device as they were, and it writes `out` parameters only as documented.
- * Nothing here prints, exits or aborts: a failure is a status, and kiln_last_error() has the words.
+ * Nothing here exits or aborts, or prints unless $KILN_LOG asks: a failure is a status, and
+ * kiln_last_error() has the words.
  */
 #ifndef KILN_H
 #define KILN_H
@@ -38,6 +39,13 @@ typedef enum kiln_status {
 
 /* The message of this thread's latest failure, or "". Valid until its next failing call. */
 KILN_API const char *kiln_last_error(void);
+
+/* Receives the loader's choices, one line a call and with no newline: the driver that it opened,
+ * the device, and why each image was or was not taken. A launch of a loaded kernel logs nothing. It
+ * runs on the calling thread, perhaps under kiln's locks, so it must not call kiln. Set it while no
+ * other thread is in kiln. With NULL, the default, the lines go to stderr if $KILN_LOG is 1. */
+typedef void kiln_log_function(void *context, const char *line);
+KILN_API void kiln_set_log(kiln_log_function *function, void *context);
 
 /* ---- Devices ---- */
 

@@ -1,4 +1,5 @@
 /* The slow path: select an image, check it, hand it to the driver, and remember the handles. */
+#include "log.h"
 #include "pack.h"
 
 #include <stdlib.h>
@@ -92,6 +93,8 @@ static kiln_status load_image(kiln_pack *pack, kiln_device *device, uint32_t ima
     if ((*out)->handle)
         return KILN_OK;
     kiln_module module = {0};
+    kiln_select_log(pack->view, kiln_view_image(pack->view, image)->module, &device->platform,
+                    device->info.id);
     KILN_TRY(kiln_view_decode(pack->view, image, &module.image));
     kiln_status status =
         device->driver->load(device, &module, kiln_view_image(pack->view, image)->size);
@@ -112,8 +115,10 @@ static kiln_status load_image(kiln_pack *pack, kiln_device *device, uint32_t ima
 }
 
 static kiln_status on_device(const kiln_device *device, kiln_status status) {
-    if (status == KILN_ERROR_NO_IMAGE)
+    if (status == KILN_ERROR_NO_IMAGE) {
         kiln_error_prepend("%s (%s)", device->info.id, device->info.name);
+        kiln_log("%s", kiln_last_error());
+    }
     return status;
 }
 
@@ -128,6 +133,7 @@ static kiln_status resolve(kiln_pack *pack, kiln_device *device, const kiln_symb
     const kiln_site_record *site = kiln_view_record(pack->view, KILN_TABLE_SITES, *out_site);
     const char *name = kiln_view_string(pack->view, site->symbol);
     KILN_TRY(load_image(pack, device, image, &module));
+    kiln_log("%s: first use of '%s'", device->info.id, kiln_view_string(pack->view, symbol->name));
     return kiln_view_blame(pack->view, image,
                            out_bytes ? device->driver->global(device, module, name, out, out_bytes)
                                      : device->driver->function(device, module, name, out));
