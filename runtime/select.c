@@ -1,5 +1,7 @@
 #include "select.h"
 
+#include "log.h"
+
 static kiln_target target_of(kiln_view *view, uint32_t image) {
     kiln_target target;
     kiln_target_parse(kiln_view_string(view, kiln_view_image(view, image)->target), &target);
@@ -28,6 +30,29 @@ uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platfor
         }
     }
     return best;
+}
+
+const char *kiln_select_verdict(kiln_view *view, uint32_t image, const kiln_platform *platform) {
+    const char *why;
+    if (target_of(view, image).vendor != platform->target.vendor)
+        return NULL;
+    if (!rank_of(view, image, platform, &why))
+        return why ? why : "needs a newer driver";
+    return image == kiln_select_module(view, kiln_view_image(view, image)->module, platform)
+               ? "chosen"
+               : "would run, but another fits better";
+}
+
+void kiln_select_log(kiln_view *view, uint32_t module, const kiln_platform *platform,
+                     const char *device) {
+    const kiln_module_record *record = kiln_view_module(view, module);
+    for (uint32_t i = record->images.first; i < record->images.first + record->images.count; i++) {
+        const char *verdict = kiln_select_verdict(view, i, platform);
+        if (verdict)
+            kiln_log("%s: library '%s', module '%s', %s: %s", device, view->name,
+                     kiln_view_string(view, record->name),
+                     kiln_view_string(view, kiln_view_image(view, i)->target), verdict);
+    }
 }
 
 static const kiln_site_record *site_of(kiln_view *view, const kiln_symbol_record *symbol,
@@ -95,7 +120,7 @@ static kiln_status explain(kiln_view *view, const kiln_symbol_record *symbol,
 
 kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol,
                                const kiln_platform *platform, uint32_t *out_image,
-                               const char **out_name) {
+                               uint32_t *out_site) {
     unsigned best_rank = 0;
     for (uint32_t s = 0; s < symbol->sites.count; s++) {
         const kiln_site_record *site = site_of(view, symbol, s);
@@ -105,7 +130,7 @@ kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol
         if (rank > best_rank) {
             best_rank = rank;
             *out_image = image;
-            *out_name = kiln_view_string(view, site->symbol);
+            *out_site = symbol->sites.first + s;
         }
     }
     return best_rank ? KILN_OK : explain(view, symbol, platform);
@@ -130,10 +155,9 @@ kiln_status kiln_select_all(kiln_view *view, const kiln_platform *platform) {
     bool any = false;
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_KERNELS); i++) {
         const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, i);
-        uint32_t image;
-        const char *name;
+        uint32_t image, site;
         if (kiln_select_is_meant(view, kernel, platform)) {
-            KILN_TRY(kiln_select_symbol(view, kernel, platform, &image, &name));
+            KILN_TRY(kiln_select_symbol(view, kernel, platform, &image, &site));
             any = true;
         }
     }
