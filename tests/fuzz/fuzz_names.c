@@ -30,14 +30,17 @@ static void try_symbol(const char *text) {
 void fuzz_one(span input) {
     strings lines = str_split(input.data, "\n");
     EACH(i, lines) {
-        build_targets targets = {0};
         strings config = {0};
         try_target(lines.at[i], lines.at[0]);
         try_symbol(lines.at[i]);
-        settings_parse_targets(lines.at[i], &targets);
+
         settings_parse_config(lines.at[i], &config);
         process_split(lines.at[i]);
     }
+    /* Refusing a list is slow, as it looks for a suggestion, so only some inputs are taken as one.
+     */
+    if (*input.data == ' ')
+        settings_parse_targets(input.data, &(build_targets){0});
     buffer text = {0};
     record_write(&text, "key", lines);
     HOLDS(str_equal(str_join(record_values(record_parse(buf_span(&text)), "key"), "\n"),

@@ -106,5 +106,5 @@ def source(project):
 @fuzzer("runtime/target.c support/names.c support/record.c")
 def names(project):
     return [b"sm_103\nsm_100f\nsm_90a\ncompute_80\nhost", b"sm_87\nsm_80\ncompute_86", b"gfx942:sramecc+:xnack-\ngfx9-4-generic\ngfx942:xnack+",
-            b"8.0+PTX;9.0a,90-real", b'N=(1 << 4) TEXT="a b"', b"_Z1kP15HIP_vector_typeIfLj4EE", b"_ZN2ns2tkIfLin4EEEvPT_S1_",
+            b" 8.0+PTX;9.0a,90-real gfx90a:xnack- Hopper", b'N=(1 << 4) TEXT="a b"', b"_Z1kP15HIP_vector_typeIfLj4EE", b"_ZN2ns2tkIfLin4EEEvPT_S1_",
             b"_Z1kN3cub17CUB_300001_SM_8004PairE", b"_ZN32_GLOBAL__N__a5198786_4_t_cu_coef4anonEPi"]
