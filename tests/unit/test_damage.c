@@ -1,9 +1,10 @@
-/* Damaged input is refused, and never read out of bounds. */
+/* Damaged input is refused, is never read out of bounds, and never reaches a driver. */
 #include "container.h"
 #include "image/image.h"
-#include "select.h"
+#include "pack.h"
 #include "unit.h"
 
+#include <glob.h>
 #include <stdlib.h>
 
 static kiln_status verify(void *context, kiln_view *view) {
@@ -12,37 +13,138 @@ static kiln_status verify(void *context, kiln_view *view) {
     return kiln_view_verify(view);
 }
 
+/* A driver that holds each image that it is given against the sound pack's. */
+static VEC(span) sound_images;
+static int loads;
+
+static kiln_status load_and_compare(kiln_device *device, kiln_module *loaded, size_t size) {
+    bool known = false;
+    EACH(i, sound_images)
+        known = known || span_equal(sound_images.at[i], (span){loaded->image, size});
+    assert_true(known);
+    loaded->handle = device;
+    loads++;
+    return KILN_OK;
+}
+
+static void unload(kiln_module *loaded) {
+    (void)loaded;
+}
+
+static kiln_status find(kiln_device *device, kiln_module *loaded, const char *symbol, void **out) {
+    (void)loaded;
+    *out = device;
+    return *symbol ? KILN_OK : KILN_ERROR_NOT_FOUND;
+}
+
+/* Does what a program does, which checks less than `kiln verify`: only what it is about to use. */
+static kiln_status preload_everywhere(const char *bytes, size_t size) {
+    static const char *const names[] = {"sm_80", "sm_86", "sm_90", "gfx90a", "host"};
+    static const kiln_driver driver = {
+        .load = load_and_compare, .unload = unload, .function = find};
+    static kiln_device devices[COUNT_OF(names)];
+    kiln_library linked = {.bytes = bytes, .size = size};
+    kiln_pack *pack;
+    kiln_status worst = KILN_OK;
+    KILN_TRY(kiln_library_pack(&linked, &pack));
+    for (unsigned i = 0; i < COUNT_OF(names); i++) {
+        devices[i] = (kiln_device){.driver = &driver, .slot = i};
+        kiln_target_parse(names[i], &devices[i].platform.target);
+        kiln_status status = kiln_pack_preload(&devices[i], pack);
+        worst = status == KILN_OK || status == KILN_ERROR_NO_IMAGE ? worst : status;
+    }
+    kiln_library_unload(&linked);
+    return worst;
+}
+
 /* In a block of exactly its size, so that the sanitizer sees any overrun. */
 static kiln_status verify_copy(const char *bytes, size_t size) {
     char *copy = malloc(size ? size : 1);
     kiln_status status = kiln_container_walk(memcpy(copy, bytes, size), size, verify, NULL);
+    kiln_status loading = preload_everywhere(copy, size);
+    assert_true(status != KILN_OK || loading == KILN_OK);
     free(copy);
     return status;
 }
 
-static void damage_everywhere(span pack) {
+/* `values` is how many of the 255 other values each byte takes. */
+static void damage_everywhere(span pack, int values) {
+    kiln_view *view = (const void *)pack.data;
     char *bytes = span_str(pack);
+    sound_images.count = 0;
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
+        void *decoded;
+        size_t size = kiln_view_image(view, i)->size;
+        assert_int_equal(kiln_view_decode(view, i, &decoded), KILN_OK);
+        PUSH(sound_images, (span){span_str((span){decoded, size}), size});
+        free(decoded);
+    }
+    loads = 0;
     assert_int_equal(verify_copy(bytes, pack.size), KILN_OK);
+    assert_true(loads >= 3);
     assert_int_not_equal(verify_copy(bytes, pack.size + 1), KILN_OK);
     for (size_t i = 0; i < pack.size; i++) {
         assert_int_not_equal(verify_copy(bytes, i), KILN_OK);
-        bytes[i] = (char)(bytes[i] + 1 + (int)random_below(255));
-        assert_int_not_equal(verify_copy(bytes, pack.size), KILN_OK);
+        for (int n = 0, first = (int)random_below(255); n < values; n++) {
+            bytes[i] = (char)(pack.data[i] + 1 + (first + n) % 255);
+            assert_int_not_equal(verify_copy(bytes, pack.size), KILN_OK);
+        }
         bytes[i] = pack.data[i];
     }
 }
 
-TEST(every_truncation_and_every_changed_byte_is_refused) {
+TEST(the_released_formats_refuse_every_truncation_and_a_change_to_any_byte) {
+    glob_t found;
     assert_int_equal(kiln_enable_smallest(), KILN_OK);
-    damage_everywhere(test_data("format-1.kiln"));
-    damage_everywhere(test_data("format-1-smallest.kiln"));
+    assert_int_equal(glob("tests/data/format-*.kiln", 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        damage_everywhere(test_data(path_base(found.gl_pathv[i])), 1);
+    globfree(&found);
+}
+
+/* Two images, the second coded against the first, with a row in each of format 2's tables. */
+static span small_pack(void) {
+    static kiln_rule_record rule = {0, 16};
+    static const launch_traits traits = {
+        {.scratch_bytes = 64, .scratch_align = 16}, "s", "a", {&rule, 1}};
+    static uint64_t shape[] = {512};
+    module only = {.source = "k.ptx", .name = "k"};
+    library lib = {.name = "small", .abi = ""};
+    pieces pack;
+    buffer bytes = {0};
+    for (int i = 0; i < 2; i++) {
+        image *next = NEW(image);
+        assert_true(
+            image_parse("k.ptx",
+                        str_span(str_format(".version 8.0 .target sm_%d .entry k(.param .u64 p) { "
+                                            "ret; ret; ret; ret; ret; ret; ret; }",
+                                            80 + 10 * i)),
+                        next));
+        next->kernels.at[0].traits = &traits;
+        PUSH(only.images, next);
+    }
+    PUSH(only.variants, (module_variant){"N=1", 0});
+    PUSH(lib.modules, &only);
+    PUSH(lib.tuned, (tuned_choice){"k", "N=1", "GPU", "sm_90", {shape, 1}});
+    assert_true(library_resolve(&lib) && module_compress(&only, COMPRESS_DEFAULT) &&
+                library_write_pack(&lib, &pack));
+    EACH(i, pack)
+        buf_add(&bytes, pack.at[i].data, pack.at[i].size);
+    for (kiln_table table = KILN_TABLE_TRAITS; table < KILN_TABLE_COUNT; table++)
+        assert_int_not_equal(kiln_view_count((const void *)bytes.data, table), 0);
+    return buf_span(&bytes);
+}
+
+TEST(a_small_pack_refuses_every_value_of_every_byte) {
+    damage_everywhere(small_pack(), 255);
 }
 
 /* Checksums stop accidents. A wrong index under right checksums must be safe all the same. */
 TEST(a_resealed_index_is_refused_or_safe) {
-    span pack = test_data("format-1.kiln");
+    span packs[] = {test_data("format-1.kiln"), small_pack()};
     int accepted = 0, refused = 0;
-    for (int round = 0; round < 4000; round++) {
+    for (int round = 0; round < 8000; round++) {
+        span pack = packs[round % 2];
         kiln_pack_header *view = (void *)span_str(pack);
         uint32_t end = view->index_end;
         ((char *)view)[16 + random_below(end - 16)] =
@@ -86,7 +188,8 @@ TEST(mutated_images_are_refused_or_read) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_truncation_and_every_changed_byte_is_refused),
+        cmocka_unit_test(the_released_formats_refuse_every_truncation_and_a_change_to_any_byte),
+        cmocka_unit_test(a_small_pack_refuses_every_value_of_every_byte),
         cmocka_unit_test(a_resealed_index_is_refused_or_safe),
         cmocka_unit_test(mutated_images_are_refused_or_read)};
     return cmocka_run_group_tests(tests, NULL, NULL);
