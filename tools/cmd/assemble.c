@@ -1,6 +1,7 @@
 /* IR to image: export, fingerprint, stamp, assemble. */
 #include "step.h"
 
+#include "assertions/assertions.h"
 #include "image/image.h"
 #include "ir/ir.h"
 #include "ir/lower.h"
@@ -71,6 +72,7 @@ static bool assemble_part(const job *step, span text, kiln_hash hash, buffer *ou
 static bool assemble(const job *step, const char *ir_path) {
     rewritten ir = {0};
     TRY(rewrite(step, ir_path, &ir));
+    TRY(assertions_check_ir(step->recipe, &ir.module, &ir.matched));
     /* Another copy of the assembler may call itself the same, so it runs again. */
     kiln_hash key =
         hash_with(fingerprint_of(step, ir.hash), step->recipe, STRINGS("program", "kiln", "split"));

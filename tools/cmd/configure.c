@@ -2,6 +2,7 @@
  * Keeping them apart is what lets `make -n` write nothing, and `make clean` need no toolchain. */
 #include "command.h"
 
+#include "assertions/assertions.h"
 #include "build/toolchain.h"
 #include "library.h"
 
@@ -57,7 +58,7 @@ static bool configure_embed(recipe_draft *draft) {
     recipe_put(draft, "config", config);
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
     recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
-    return true;
+    return assertions_configure_library(draft);
 }
 
 static bool configure_target(recipe_draft *draft, const build_target *target, const char *step) {
@@ -74,7 +75,7 @@ static bool configure_target(recipe_draft *draft, const build_target *target, co
                STRINGS(str_format("the front end of %s", target->name), target->leader));
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
     recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
-    return tools->configure_assemble(draft, target);
+    return assertions_configure_ir(draft) && tools->configure_assemble(draft, target);
 }
 
 static bool fill(recipe_draft *draft) {

@@ -2,10 +2,12 @@
  * so host code is recompiled only for a new interface, and relinked only for new images. */
 #include "step.h"
 
+#include "assertions/assertions.h"
 #include "image/import.h"
 
 typedef struct {
     library lib;
+    records recipe;
     strings matched;
     bool rewritten; /* some image went through the rewriter */
 } joining;
@@ -27,7 +29,7 @@ static bool add_module(joining *state, const char *source, const char *path) {
                 state->rewritten || added->images.at[i]->target.vendor != KILN_VENDOR_HOST;
     }
     strings_add(&state->matched, step_matched(path));
-    return true;
+    return assertions_check_caps(state->recipe, found.at[0], source, &state->matched);
 }
 
 static bool check_exports(const joining *state, strings globs) {
@@ -48,13 +50,15 @@ static bool run(const arguments *given) {
         file_read(given->operands.at[0], &list));
     joining state = {.lib = {.name = record_value(recipe, "library"),
                              .abi = record_value(recipe, "abi"),
-                             .config = record_values(recipe, "config")}};
+                             .config = record_values(recipe, "config")},
+                     .recipe = recipe};
     library *lib = &state.lib;
     strings words = str_split(list.data, " \t\r\n");
     for (size_t i = 0; i + 1 < words.count; i += 2)
         TRY(add_module(&state, words.at[i], words.at[i + 1]));
     pieces pack;
     TRY(check_exports(&state, record_values(recipe, "exports")));
+    TRY(assertions_check_matched(recipe, state.matched));
     TRY((library_name_modules(lib) && library_resolve(lib) && library_write_pack(lib, &pack)) ||
         FAIL_IN(str_format("library '%s'", lib->name)));
     TRY(file_update_pieces(str_format("%s/%s.kiln", folder, lib->name), pack));
