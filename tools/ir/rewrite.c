@@ -1,4 +1,5 @@
 /* What PTX and LLVM IR share: telling them apart, matching globs, and placing the stamp. */
+#include "file.h"
 #include "format.h"
 #include "ir.h"
 #include "map.h"
@@ -29,6 +30,17 @@ bool ir_parse(const char *path, span text, ir_module *out) {
     return FAIL("%s: neither PTX, which starts with .version, nor LLVM IR; compile sources with "
                 "`nvcc -ptx` or `hipcc -S -emit-llvm` first",
                 path);
+}
+
+bool ir_read_source(const char *path, span *out) {
+    TRY(file_read(path, out));
+    if (memchr(out->data, 0, out->size))
+        return true;
+    const char *text =
+        str_replace(out->data + (span_starts(*out, "\xef\xbb\xbf") ? 3 : 0), "\r\n", "\n");
+    mem_free((void *)out->data);
+    *out = str_span(str_ends(text, "\n") ? text : str_join(STRINGS(text, ""), "\n"));
+    return true;
 }
 
 span ir_with_blank(span word) {
@@ -92,13 +104,19 @@ bool ir_check_matched(const ir_module *module, const ir_policy *policy) {
     return true;
 }
 
+static span whole_statement(const ir_module *module, const ir_symbol *variable) {
+    const char *start = variable->statement.data;
+    return module->language == LANGUAGE_PTX ? variable->statement
+                                            : (span){start, strcspn(start, "\r\n")};
+}
+
 span ir_stamp(const ir_module *module, kiln_hash fingerprint) {
     const char *stamp = (module->language == LANGUAGE_PTX ? ptx_stamp : llvm_stamp)(fingerprint);
     edits changes = {0};
     EACH(i, module->symbols)
         if (!changes.count && module->symbols.at[i].kind == IR_VARIABLE &&
             str_equal(module->symbols.at[i].name, KILN_STAMP_SYMBOL))
-            edit_add(&changes, module->symbols.at[i].statement, stamp);
+            edit_add(&changes, whole_statement(module, &module->symbols.at[i]), stamp);
     if (!changes.count) {
         const char *first = strchr(module->text.data, '\n');
         const char *newline =
