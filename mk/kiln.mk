@@ -148,7 +148,7 @@ $$(kiln.dir)/sources.list: $$(if $$(call kiln.same,$$(strip $$(file <$$(kiln.dir
     $$(if $$(kiln.problem.$(kiln.lib)),kiln.force) | $$(kiln.dir)/embed.recipe
 	$$(if $$(kiln.problem.$(kiln.lib)),$$(error $$(kiln.problem.$(kiln.lib))))$$(if $(kiln.pretending),@:,$$(file >$$@,$$(kiln.parts.$(kiln.lib))))
 
-$$(kiln.dir)/embed.stamp: $$(kiln.dir)/sources.list $$(kiln.dir)/embed.recipe $$(filter %.kiln,$$(kiln.parts)) \
+$$(kiln.dir)/embed.stamp: $$(kiln.dir)/sources.list $$(kiln.dir)/embed.recipe $$(if $$(kiln.problem),,$$(filter %.kiln,$$(kiln.parts))) \
     $$(if $$(word 3,$$(wildcard $$(kiln.outputs))),,kiln.force)
 	$$(foreach source,$$(kiln.unbuilt.$(kiln.lib)),$$(info kiln: $(kiln.lib): $$(source) is left out: none of the targets can build it))$$(eval \
 	kiln.embedded.$(kiln.lib) := 1)$$(call kiln.say,EMBED    ,$(kiln.lib))$$(kiln.run) embed --recipe $$(word 2,$$^) --folder $(KILN_BUILD)/embed -o $$@ $$<

@@ -53,7 +53,7 @@ static bool import(const job *step, span *out) {
     ir_module ptx;
     kiln_target written = {0};
     const char *why = NULL;
-    TRY(file_read(step->source, out) && ir_parse(step->source, *out, &ptx));
+    TRY(ir_read_source(step->source, out) && ir_parse(step->source, *out, &ptx));
     if (ptx.language != LANGUAGE_PTX || !ptx.target || !kiln_target_parse(ptx.target, &written))
         return FAIL("it is not PTX with a .target directive");
     written.ptx = true;

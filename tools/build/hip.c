@@ -110,9 +110,7 @@ static bool compile(const job *step, const char *depfile, span *out) {
 
 static bool import(const job *step, span *out) {
     ir_module ir;
-    TRY(file_read(step->source, out));
-    if (span_starts(*out, "\xef\xbb\xbf"))
-        *out = (span){out->data + 3, out->size - 3};
+    TRY(ir_read_source(step->source, out));
     if (span_starts(*out, "BC\xc0\xde")) {
         /* Bitcode for another triple would silently be given this one, so clang must object. */
         TRY(job_produce(step, "assemble-ir",
