@@ -35,7 +35,7 @@ data := include/kiln.h lib/libkiln.a lib/libkiln-host.a lib/pkgconfig/kiln.pc \
 .DEFAULT_GOAL := all
 include $(sort $(wildcard */part.mk))
 
-.PHONY: all setup kernels demo bench bench-gpu install clean
+.PHONY: all setup kernels demo bench bench-gpu install uninstall clean
 .DELETE_ON_ERROR:
 all: $(addprefix $(BUILD)/,$(programs) $(data) lib/libkiln.so)
 
@@ -94,9 +94,9 @@ $(BUILD)/lib/pkgconfig/kiln.pc: kiln.pc.in $(BUILD)/lib/libkiln.a
 
 root = '$(subst ','\'',$(DESTDIR)$(PREFIX))'
 install: all
-	for file in $(programs); do install -D -m 755 $(BUILD)/$$file $(root)/$$file || exit; done
-	for file in $(data); do install -D -m 644 $(BUILD)/$$file $(root)/$$file || exit; done
-	ln -sf $(soname) $(root)/lib/libkiln.so
+	@packaging/install.sh $(root) $(BUILD) 755 $(programs) 644 $(data) lib/libkiln.so $(data_patterns:%='%')
+uninstall:
+	@packaging/install.sh $(root)
 
 setup:
 	@scripts/setup.sh demo
