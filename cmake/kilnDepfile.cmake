@@ -1,0 +1,44 @@
+# cmake -Dfolder=DIR -Dmake=PROGRAM -P kilnDepfile.cmake: tells Ninja, in DIR/built.d, when to run Make
+# again. The list is Make's own, so it holds whatever the rules read, and the tools that the recipes name.
+cmake_policy(VERSION 3.20...3.25)
+
+set(ENV{LC_ALL} C)
+unset(ENV{MAKEFLAGS})
+execute_process(COMMAND "${make}" -r -n --debug=v -f "${folder}/Makefile" kernels
+  OUTPUT_VARIABLE trace COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "(Considering target file|Reading makefile) '[^\n]*'" considered "${trace}")
+if(NOT considered MATCHES "Considering")
+  message(FATAL_ERROR "kiln: ${make} does not say which files it considers; set KILN_MAKE to GNU Make")
+endif()
+list(TRANSFORM considered REPLACE "^[^']*'(.*)'$" "\\1")
+
+set(recipes ${considered})
+list(FILTER recipes INCLUDE REGEX "\\.recipe$")
+foreach(recipe IN LISTS recipes)
+  # Both the name that was asked for and the file that it leads to, since either can change.
+  file(STRINGS "${recipe}" tools ENCODING UTF-8 REGEX "^(kiln|file|program)\t.*, [0-9]+ bytes, modified")
+  list(TRANSFORM tools REPLACE "^[a-z]+\t([^\t]*)\t(.*), [0-9]+ bytes, modified.*" "\\1;\\2")
+  list(APPEND considered ${tools})
+endforeach()
+list(REMOVE_DUPLICATES considered)
+
+function(escape out path)
+  string(REPLACE "$" "$$" path "${path}")
+  string(REGEX REPLACE "([ #])" "\\\\\\1" path "${path}")
+  set(${out} "${path}" PARENT_SCOPE)
+endfunction()
+
+# Make's working files are no inputs.
+file(REAL_PATH "${folder}" own)
+escape(text "${folder}/built")
+string(APPEND text ":")
+foreach(path IN LISTS considered)
+  cmake_path(ABSOLUTE_PATH path)
+  file(REAL_PATH "${path}" real)
+  cmake_path(IS_PREFIX own "${real}" working)
+  if(NOT working AND EXISTS "${path}" AND NOT IS_DIRECTORY "${path}")
+    escape(path "${path}")
+    string(APPEND text " \\\n  ${path}")
+  endif()
+endforeach()
+file(WRITE "${folder}/built.d" "${text}\n")
