@@ -1,5 +1,7 @@
 #include "select.h"
 
+#include "log.h"
+
 static kiln_target target_of(kiln_view *view, uint32_t image) {
     kiln_target target;
     kiln_target_parse(kiln_view_string(view, kiln_view_image(view, image)->target), &target);
@@ -28,6 +30,29 @@ uint32_t kiln_select_module(kiln_view *view, uint32_t module, const kiln_platfor
         }
     }
     return best;
+}
+
+const char *kiln_select_verdict(kiln_view *view, uint32_t image, const kiln_platform *platform) {
+    const char *why;
+    if (target_of(view, image).vendor != platform->target.vendor)
+        return NULL;
+    if (!rank_of(view, image, platform, &why))
+        return why ? why : "needs a newer driver";
+    return image == kiln_select_module(view, kiln_view_image(view, image)->module, platform)
+               ? "chosen"
+               : "would run, but another fits better";
+}
+
+void kiln_select_log(kiln_view *view, uint32_t module, const kiln_platform *platform,
+                     const char *device) {
+    const kiln_module_record *record = kiln_view_module(view, module);
+    for (uint32_t i = record->images.first; i < record->images.first + record->images.count; i++) {
+        const char *verdict = kiln_select_verdict(view, i, platform);
+        if (verdict)
+            kiln_log("%s: library '%s', module '%s', %s: %s", device, view->name,
+                     kiln_view_string(view, record->name),
+                     kiln_view_string(view, kiln_view_image(view, i)->target), verdict);
+    }
 }
 
 static const kiln_site_record *site_of(kiln_view *view, const kiln_symbol_record *symbol,
