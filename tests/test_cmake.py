@@ -199,3 +199,18 @@ def test_a_missing_vendor_stops_the_build_until_it_is_skipped(project):
     assert "NVCC is '/absent/nvcc'" in build(project, status="fail")
     configure(project, "-DKILN_SKIP=cuda")
     assert "KILN_SKIP leaves out sm_90" in build(project)
+
+
+def test_the_other_imported_targets(project):
+    project.write("shared.c", "#include <kiln.h>\nint main(void) { return *kiln_last_error(); }\n")
+    project.write("stub.c", '#include <stdio.h>\nint cuInit(unsigned);\nint main(void) { printf("%d", cuInit(0)); }\n')
+    describe(project, """
+add_executable(shared shared.c)
+target_link_libraries(shared kiln::shared)
+add_executable(stub stub.c)
+target_link_libraries(stub kiln::cuda)
+add_custom_target(version ALL kiln::command --version)""")
+    configure(project)
+    assert project.run("kiln", "--version") in build(project)
+    assert "libkiln.so.0" in project.run("readelf", "-d", "out/shared") and project.run("out/shared") == ""
+    assert result(project, "out/stub") != 0

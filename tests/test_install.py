@@ -9,7 +9,7 @@ import tarfile
 import pytest
 
 from harness import BUILD, NO_DRIVERS, ROOT, Project, need, run
-from manual import first_project
+from manual import first_project, pieces
 
 QUICK = {"CFLAGS": "-O0"}
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "protocol.file.allow=always"]
@@ -107,9 +107,8 @@ def test_as_a_submodule(url, tmp_path):
     project = first_project(Project(tmp_path / "my project"))
     project.run(*GIT, "init")
     project.run(*GIT, "submodule", "add", url, "third_party/kiln")
-    text = (project / "Makefile").read_text().replace("$(shell kiln --print-makefile)", "third_party/kiln/kiln.mk")
-    text = re.sub(r"(demo.targets :=).*", r"\1 host", re.sub(r"\$\(shell pkg-config.*?\)", "$(KILN_CFLAGS) $(KILN_LDLIBS)", text))
-    project.write("Makefile", text + "clean:\n\trm -rf build app\n")
+    (text,) = [piece["text"] for piece in pieces("docs/install.md") if piece["language"] == "make"]
+    project.write("Makefile", text.replace("sm_80 gfx90a ", "") + "clean:\n\trm -rf build app\n")
     project.make("clean")
     assert not (project / "build").exists()
     project.run("make", "-j2", env=QUICK)

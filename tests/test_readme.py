@@ -1,17 +1,81 @@
-"""The README's first project, exactly as it is printed."""
+"""Every command and code block of the README, and every block of the guides, exactly as printed."""
 
+import os
 import re
+import shutil
 
-from harness import NO_DRIVERS, ROOT, inspect, need_targets
+import pytest
+
+from harness import BUILD, NO_DRIVERS, ROOT, cuda_tool, inspect, need, need_targets, run
+from manual import first_project, follow, pieces, shell
+
+# These hold this very test, or take minutes, so .ci/run runs them itself.
+IN_CI = set(re.findall(r"^make (?:-j.*\" )?([-\w]+)", (ROOT / ".ci/run").read_text(), re.M))
+BENCHMARKS = {"bench", "bench-gpu"}
 
 
-def test_the_first_project(project):
-    files = re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", (ROOT / "README.md").read_text(), re.M | re.S)
-    assert [name for name, _ in files] == ["saxpy.cu", "Makefile", "app.c"]
+def in_checkout(line, home):
+    goal = re.match(r"make ([-\w]+)\s*(#|$)", line)
+    if goal and goal[1] in BENCHMARKS:
+        assert re.search(rf"^{goal[1]}:", (ROOT / "Makefile").read_text(), re.M)
+    elif not (goal and goal[1] in IN_CI):
+        # A command that leaves PREFIX out must not reach /usr/local.
+        run("bash", "-ec", line, cwd=ROOT, env={"HOME": home, "DESTDIR": home / "root", "BUILD": BUILD})
+
+
+def test_the_readme(project, tmp_path):
     need_targets("sm_80 gfx90a")
-    for name, text in files:
-        project.write(name, text)
-    project.run("make", "-j2")
+    assert {"demo", "test", "test-gpu"} <= IN_CI
+    checkout_goals = "|".join([*IN_CI, *BENCHMARKS, "install", "uninstall", "dist", "deb"])
+    begun, results = False, []
+    for piece in pieces("README.md"):
+        begun = begun or bool(piece["name"])
+        command = " ".join((piece["inline"] or "").split())
+        if piece["language"] == "sh" and not begun:
+            for line in piece["text"].splitlines():
+                in_checkout(line, tmp_path)
+        elif not command:
+            follow(project, piece)
+        elif re.fullmatch(r"kiln [a-z][-a-z]*", command):  # a command's name
+            run(*command.split(), "--help")
+        elif re.match(rf"make ({checkout_goals})( |$)", command) or (command == "make" and not begun):
+            in_checkout(command, tmp_path)
+        elif re.match(r"(make|kiln|cmake) |\./", command):
+            shell(project, command, piece["inline_printed"])
+            results.append(piece["inline_printed"])
+    assert "11 22 33 44" in results
+    assert list(tmp_path.glob("root/**/.local/bin/kiln"))
+
+
+def test_the_first_project_holds_every_vendor_and_needs_none(project):
+    need_targets("sm_80 gfx90a")
+    first_project(project).run("make", "-j2")
     assert project.run("./app", env=NO_DRIVERS) == "11 22 33 44\n"
     assert {"sm_90a", "gfx90a"} < {image["target"] for image in inspect(project / "app")[0]["images"]}
     assert not re.search("cuda|hip|kiln|stdc", " ".join(re.findall("NEEDED.*", project.run("readelf", "-d", "app"))))
+
+
+@pytest.mark.parametrize("page", ["cmake", "migrating"])
+def test_guide(project, page, monkeypatch):
+    need_targets("sm_80 gfx90a")
+    need("cmake"), need("ninja")
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{cuda_tool('nvcc').parent}")
+    first_project(project)
+    blocks = [piece for piece in pieces(f"docs/{page}.md") if not piece["inline"]]
+    assert any(block["printed"] for block in blocks)
+    for block in blocks:
+        follow(project, block)
+
+
+def test_the_python_guide(project, monkeypatch):
+    python = need("/usr/bin/python3")
+    if "No module" in run(python, "-c", "import importlib.util as u; assert u.find_spec('pip') and u.find_spec('torch'), 'No module'", status=None):
+        pytest.skip("pip and PyTorch are not installed; `make test` sets them up where it can")
+    project.write("bin/python3", f'#!/bin/sh\nexec {python} "$@"\n').chmod(0o755)
+    monkeypatch.setenv("PATH", f"{project / 'bin'}:{os.environ['PATH']}")
+    monkeypatch.setenv("TARGETS", "host")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    shutil.copytree(ROOT / "examples/fused", project / "examples/fused", ignore=shutil.ignore_patterns("build"))
+    for piece in pieces("docs/python.md"):
+        if not piece["inline"]:
+            follow(project, piece)
