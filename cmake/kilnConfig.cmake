@@ -1,4 +1,4 @@
-# find_package(kiln): the targets kiln::kiln, kiln::shared and kiln::command, and kiln_add_library.
+# find_package(kiln): the kiln:: targets and kiln_add_library.
 if(CMAKE_VERSION VERSION_LESS 3.20)
   message(FATAL_ERROR "kiln needs CMake 3.20 or later, and this is ${CMAKE_VERSION}")
 endif()
@@ -22,6 +22,14 @@ function(_kiln_import_targets)
   set_target_properties(kiln::shared PROPERTIES
     IMPORTED_LOCATION "${prefix}lib/libkiln.so.0" IMPORTED_SONAME libkiln.so.0)
   set_target_properties(kiln::command PROPERTIES IMPORTED_LOCATION "${prefix}bin/kiln")
+
+  foreach(stub IN ITEMS cuda nvrtc hip hiprtc)
+    if(EXISTS "${prefix}lib/libkiln-${stub}.a")
+      add_library(kiln::${stub} STATIC IMPORTED GLOBAL)
+      set_target_properties(kiln::${stub} PROPERTIES
+        IMPORTED_LOCATION "${prefix}lib/libkiln-${stub}.a" INTERFACE_LINK_LIBRARIES dl)
+    endif()
+  endforeach()
 endfunction()
 
 if(NOT TARGET kiln::kiln)

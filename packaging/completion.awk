@@ -1,11 +1,12 @@
 # Writes a completion script from each command's --help text, in a file named after the command.
 # Variable: shell, which is bash, zsh or fish.
 
+# Capitals in a long option stand for something else, as in --max-KIND-growth.
 function add_options(text,    option) {
     while (match(text, /[][ |,]--?[a-zA-Z][-a-zA-Z0-9]*/)) {
         option = substr(text, RSTART + 1, RLENGTH - 1)
         text = substr(text, RSTART + RLENGTH)
-        if (!index(options[count] " ", " " option " "))
+        if (option !~ /^--.*[A-Z]/ && !index(options[count] " ", " " option " "))
             options[count] = options[count] " " option
     }
 }

@@ -1,5 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # lint.sh sets the variables
-# PyTorch's own annotations take minutes to read, and it need not be installed.
+# PyTorch need not be installed, so its own annotations are not read.
 mypy --strict --cache-dir "$build/lint/mypy" --no-site-packages --ignore-missing-imports \
     examples/fused/backend.py examples/fused/python/fused
-tidy examples/fused/fused.c -std=c11 -isystem "$(library=ops header_for ops host examples/fused/kernels.cu)"
+PATH=$(realpath "$build/bin"):$PATH MAKEFLAGS='' make -s -C examples/fused TARGETS=host \
+    KILN_BUILD="$(realpath -m --relative-to=examples/fused "$build/lint/fused")" kernels
+tidy examples/fused/fused.c -std=c11 -isystem "$build/lint/fused/embed"
