@@ -97,6 +97,12 @@ static int by_source(const void *left, const void *right) {
     return strcmp((*(module *const *)left)->source, (*(module *const *)right)->source);
 }
 
+void library_sort_modules(library *lib) {
+    SORT(lib->modules, by_name);
+    EACH(i, lib->modules)
+        SORT(lib->modules.at[i]->images, by_target);
+}
+
 bool library_name_modules(library *lib) {
     map groups = {0};
     strings stems = {0};
@@ -125,8 +131,6 @@ bool library_name_modules(library *lib) {
                 join(group.at[0], group.at[i]);
         }
     }
-    SORT(lib->modules, by_name);
-    EACH(i, lib->modules)
-        SORT(lib->modules.at[i]->images, by_target);
+    library_sort_modules(lib);
     return true;
 }

@@ -1,8 +1,10 @@
 /* From stored bytes to the bytes that a driver may see. */
-#include "view.h"
+#include "beside.h"
 
 #include <stdlib.h>
 #include <zstd.h>
+
+_Atomic(const kiln_beside_table *) kiln_beside;
 
 static kiln_status unzstd(const kiln_image_record *image, const void *stored, const void *base,
                           size_t base_size, void *out) {
@@ -46,6 +48,9 @@ static kiln_status decode_one(kiln_view *view, const uint32_t *chain, size_t len
 }
 
 kiln_status kiln_view_decode(kiln_view *view, uint32_t image, void **out) {
+    const kiln_beside_table *beside = kiln_beside;
+    if (beside && (kiln_view_image(view, image)->flags & KILN_IMAGE_BESIDE))
+        return beside->decode(view, image, out);
     uint32_t chain[KILN_MAX_CHAIN];
     size_t length = 0;
     bool one_stream = kiln_view_image(view, image)->codec == KILN_CODEC_LZMA;
@@ -80,7 +85,8 @@ kiln_status kiln_view_verify(kiln_view *view) {
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
         const kiln_image_record *image = kiln_view_image(view, i);
         void *bytes = NULL;
-        KILN_TRY(kiln_view_decode(view, i, &bytes));
+        if (!kiln_beside_missing(view, i))
+            KILN_TRY(kiln_view_decode(view, i, &bytes));
         free(bytes);
         if (image->offset > end)
             break;

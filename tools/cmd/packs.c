@@ -1,11 +1,14 @@
-/* Reads the FILE of inspect, extract, verify and select. */
+/* Reads the FILE of the commands that take packs. */
 #include "command.h"
 
+#include "beside.h"
 #include "container.h"
 #include "file.h"
 #include "image/ar_file.h"
+#include "map.h"
 
 #include <elf.h>
+#include <stdio.h>
 
 bool packs_status(const char *path, kiln_status status) {
     return status == KILN_OK || FAIL("%s: %s", path, kiln_last_error());
@@ -40,7 +43,46 @@ bool packs_read(const char *path, packs *out) {
         TRY(read_archive(path, bytes, out));
     else
         TRY(packs_status(path, kiln_container_walk(bytes.data, bytes.size, collect, out)));
+    kiln_enable_beside();
+    EACH(i, *out)
+        if (out->at[i]->flags & KILN_PACK_HAS_BESIDE)
+            TRY(packs_status(path, kiln_beside->open(out->at[i], path_real(path))));
     return out->count || FAIL("%s: it holds no kiln pack; a linker keeps lib<name>.a only if the "
                               "program calls into it",
                               path);
+}
+
+bool packs_read_one(const char *path, const char *name, kiln_view **out) {
+    packs found = {0};
+    strings names = {0};
+    TRY(packs_read(path, &found));
+    EACH(i, found) {
+        *out = found.at[i];
+        if (name ? str_equal(name, found.at[i]->name) : found.count == 1)
+            return true;
+        PUSH(names, found.at[i]->name);
+    }
+    return FAIL("%s: it holds %s; choose one with --library", path, str_join(names, ", "));
+}
+
+void packs_note_missing(kiln_view *view) {
+    map noted = {0};
+    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
+        const char *path = kiln_beside_missing(view, i);
+        if (path && map_tally(&noted, path) == 1)
+            fprintf(stderr, "kiln: %s is missing, so its images are left out\n", path);
+    }
+}
+
+const char *packs_file_name(const char *name) {
+    char *safe = str_format("%s", *name ? name : "_");
+    for (char *c = safe; *c; c++)
+        if (*c == '/' || *c == '\\' || *c == '.' || (unsigned char)*c < ' ')
+            *c = '_';
+    return safe;
+}
+
+bool packs_write_file(const char *path, span bytes) {
+    const char *temporary = file_temporary(path, "");
+    return file_write(temporary, bytes) && file_rename(temporary, path);
 }

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "beside.h"
 #include "image/image.h"
 
 #include <stdio.h>
@@ -34,10 +35,16 @@ static bool run(const arguments *given) {
     EACH(p, found) {
         kiln_view *view = found.at[p];
         TRY(packs_status(path, kiln_view_verify(view)));
-        for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++)
+        uint32_t checked = 0;
+        for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
+            if (kiln_beside_missing(view, i))
+                continue;
             TRY(check_image(view, i) || FAIL_IN(path));
-        printf("%s: ok, %u images, fingerprint %s\n", view->name,
-               kiln_view_count(view, KILN_TABLE_IMAGES), kiln_hash_hex(view->fingerprint).text);
+            checked++;
+        }
+        packs_note_missing(view);
+        printf("%s: ok, %u images, fingerprint %s\n", view->name, checked,
+               kiln_hash_hex(view->fingerprint).text);
     }
     return true;
 }

@@ -1,0 +1,18 @@
+/* The build's side of <name>.beside: a library whose images are in files next to it. */
+#ifndef CMD_BESIDE_STEP_H
+#define CMD_BESIDE_STEP_H
+
+#include "build/recipe.h"
+#include "parts.h"
+
+/* Adds the settings to the module step's recipe, or the embed step's. */
+bool beside_configure(recipe_draft *draft, bool embed);
+
+/* module_compress, with each file's images kept apart. */
+bool beside_compress(records recipe, module *of, compression level);
+
+/* Writes the files into `folder`, and takes their images out of the library. `list` remembers them,
+ * for Make and so that those of an earlier setting are removed. */
+bool beside_write(records recipe, library *lib, const char *folder, const char *list);
+
+#endif

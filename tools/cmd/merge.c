@@ -1,0 +1,34 @@
+#include "command.h"
+
+#include "parts.h"
+
+static bool run(const arguments *given) {
+    const char *method = option_value(given, "--compress");
+    library lib = {0};
+    compression level;
+    pieces pack;
+    TRY(!method || compression_parse(method, &level) || command_misused());
+    EACH(i, given->operands) {
+        kiln_view *view;
+        TRY(packs_read_one(given->operands.at[i], option_value(given, "--library"), &view) &&
+            library_join_pack(&lib, view, given->operands.at[i]));
+        packs_note_missing(view);
+    }
+    if (!method)
+        level = library_joined_compression(&lib);
+    return library_finish_join(&lib, (target_groups){0}, level) &&
+           library_write_pack(&lib, &pack) &&
+           file_write_pieces(option_value(given, "--output"), pack);
+}
+
+// clang-format off
+const command merge_command = {
+    "merge", "-o OUT.kiln FILE...",
+    "Join packs of one library for different targets",
+    "The packs are parts from `kiln split`, or builds of the same kernels. They must have one\n"
+    "interface, which the result keeps. Images in files beside a FILE are taken in.\n"
+    "\n"
+    "  --library NAME     which pack, where a FILE holds several\n"
+    "  --compress METHOD  none, fast, default or smallest (default: the strongest among the FILEs)\n",
+    " --output=! --library= --compress= ", 1, SIZE_MAX, run, false};
+// clang-format on

@@ -1,0 +1,49 @@
+#include "command.h"
+
+#include "parts.h"
+
+#include <stdio.h>
+
+static bool cut(const arguments *given, kiln_view *view, target_groups groups, part_files *out) {
+    const char *method = option_value(given, "--compress");
+    library lib = {0};
+    compression level;
+    TRY(library_join_pack(&lib, view, given->operands.at[0]));
+    if (method)
+        TRY(compression_parse(method, &level) || command_misused());
+    else
+        level = library_joined_compression(&lib);
+    return groups_check((target_groups){groups.at, groups.count - 1}, &lib) &&
+           library_finish_join(&lib, groups, level) && library_write_parts(&lib, groups, out);
+}
+
+static bool run(const arguments *given) {
+    const char *path = given->operands.at[0];
+    target_groups groups = {0};
+    part_files files = {0};
+    kiln_view *view;
+    TRY(groups_parse((strings){given->operands.at + 1, given->operands.count - 1}, &groups) ||
+        command_misused());
+    TRY(groups_parse(STRINGS("all"), &groups));
+    TRY(packs_read_one(path, option_value(given, "--library"), &view) &&
+        cut(given, view, groups, &files));
+    packs_note_missing(view);
+    EACH(i, files) {
+        const char *output = str_format("%s/%s", option_value(given, "--output"), files.at[i].name);
+        TRY(file_write_pieces(output, files.at[i].contents));
+        puts(output);
+    }
+    return true;
+}
+
+// clang-format off
+const command split_command = {
+    "split", "FILE -o DIR [NAME=PATTERN,...]...",
+    "Cut a pack into one for each target or group of targets",
+    "Writes DIR/<library>.<target>.kiln, or DIR/<library>.NAME.kiln for the targets that match a\n"
+    "group such as 'ampere=sm_8*'. Every part keeps the interface, so the library's header fits it.\n"
+    "\n"
+    "  --library NAME     which pack, where FILE holds several\n"
+    "  --compress METHOD  none, fast, default or smallest (default: as FILE is)\n",
+    " --output=! --library= --compress= ", 1, SIZE_MAX, run, false};
+// clang-format on
