@@ -221,7 +221,8 @@ static void order_entity(entity *item) {
         site_list *sites = v < item->variants.count ? &item->variants.at[v].sites : &item->sites;
         order_sites(sites);
         EACH(s, *sites)
-            if (map_tally(&listed, str_format("%u", sites->at[s].image->index)) == 1)
+            if ((sites->at[s].image != &nowhere || sites == &item->sites) &&
+                map_tally(&listed, str_format("%u", sites->at[s].image->index)) == 1)
                 PUSH(ordered, sites->at[s]);
     }
     item->sites = ordered;

@@ -61,7 +61,6 @@ void library_move_beside(library *lib, target_groups groups, const char *folder)
             next->base = NULL;
             next->stored = (span){"", 0};
             next->record.stored_size = 0;
-            next->record.stored_hash = kiln_hash_bytes("", 0);
         }
     }
 }
