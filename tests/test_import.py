@@ -1,13 +1,12 @@
 """Device code from other builds, in `kiln pack` and <name>.sources, against the vendors' tools."""
 
-import json
 import re
 import struct
 import zlib
 
 import pytest
 
-from harness import TESTS, cuda_tool, fill, inspect, need, run
+from harness import TESTS, fill, inspect, need, run
 from vendor_files import (bundle, compressed_bundle, cuobjdump_images, extracted, fatbin, image, ir, nvidia,
                           unbundle)
 
@@ -44,6 +43,28 @@ def test_fatbins_give_what_cuobjdump_extracts(project, toolkit, mode, flag):
     for (target, original), entry in zip(images[:3], found["images"]):
         assert ours[f"k.{target}"] == original.read_bytes()
         assert run(need("xxh128sum"), original).split("\r")[-1].split()[0] == entry["fingerprint"]
+
+
+@pytest.mark.parametrize("target", ["sm_52", "sm_80", "sm_90"])
+def test_cuda_11_cubins_are_read_as_cuobjdump_reads_them(project, target):
+    path = TESTS / f"data/cuda11.{target}.cubin"
+    found = pack(project, project.write("k.sm_75.cubin", path.read_bytes()))
+    assert (slots(found), found["images"][0]["min_driver"]) == ([f"k.{target}"], "11.0")
+    dump = run(nvidia("cuobjdump", "cuda12"), "-elf", path)
+    theirs = sorted((int(o, 16), int(s, 16)) for o, s in re.findall(r"Offset\s*: (0x\w+)\s+Size\s*: (0x\w+)", dump))
+    assert [(p["offset"], p["size"]) for p in found["kernels"][0]["params"]] == theirs == [(0, 1), (8, 16), (24, 8)]
+    assert [entry["name"] for entry in found["kernels"] + found["globals"]] == ["mix", "calls"]
+
+
+def test_old_cubins_as_cublas_ships_them(project):
+    """Some are marked relocatable, and some have the flag that came to mean an `a` target."""
+    cubin = bytearray((TESTS / "data/cuda11.sm_52.cubin").read_bytes())
+    cubin[16] = 1
+    cubin[49] |= 8
+    assert slots(pack(project, project.write("k.cubin", bytes(cubin)))) == ["k.sm_52"]
+    source = project.write("open.cu", "extern __device__ int other();\n__global__ void k(int *p) { *p = other(); }\n")
+    project.run(nvidia("nvcc"), "-cubin", "-rdc=true", "-arch=sm_80", source)
+    assert "link it first" in refusal(project, "open.cubin")
 
 
 def test_a_fatbins_label_never_overrides_the_image(project):

@@ -29,6 +29,8 @@ bool cubin_next_attribute(cursor *in, cubin_attribute *out) {
 }
 
 static char find_suffix(const elf_file *file, unsigned number) {
+    if (number < 90) /* the same flag meant something else on older GPUs */
+        return 0;
     bool new_abi = file->header.e_ident[EI_ABIVERSION] >= NEW_ABI;
     if (file->header.e_flags & (new_abi ? NEW_ABI_ARCH_SPECIFIC : OLD_ABI_ARCH_SPECIFIC))
         return 'a';

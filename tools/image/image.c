@@ -120,6 +120,15 @@ bool host_image_read(const elf_file *file, image *out) {
     return true;
 }
 
+/* cuBLAS ships cubins that are marked relocatable but refer to nothing outside themselves. */
+static bool needs_linking(const elf_file *file) {
+    bool open = file->header.e_machine != MACHINE_CUDA;
+    EACH(i, file->symbols)
+        open =
+            open || (*file->symbols.at[i].name && file->symbols.at[i].entry.st_shndx == SHN_UNDEF);
+    return file->header.e_type == ET_REL && open;
+}
+
 static bool elf_read(image *out) {
     elf_file file;
     TRY(elf_parse(out->bytes, &file));
@@ -127,7 +136,7 @@ static bool elf_read(image *out) {
         if (str_equal(file.symbols.at[i].name, KILN_STAMP_SYMBOL))
             note_stamp(out, elf_symbol_bytes(&file, &file.symbols.at[i]));
     bool gpu = image_machine_is_gpu(file.header.e_machine);
-    if (gpu && file.header.e_type == ET_REL)
+    if (gpu && needs_linking(&file))
         return FAIL("it is relocatable device code, which no driver loads; link it first (nvlink, "
                     "ld.lld -shared), or build it without -rdc");
     if (gpu)
