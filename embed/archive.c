@@ -56,6 +56,8 @@ pieces library_write_archive(const library *lib, pieces pack) {
     uint32_t flags = ((kiln_view *)pack.at[0].data)->flags;
     if (flags & KILN_PACK_HAS_LZMA)
         plan.needs = "kiln_enable_smallest";
+    if (flags & KILN_PACK_HAS_BESIDE)
+        plan.needs = plan.needs ? "kiln_enable_beside_smallest" : "kiln_enable_beside";
     if (flags & KILN_PACK_HAS_HOST)
         PUSH(plan.weak, "kiln_host_images_linked");
     span index = symbol_index(plan.strong);

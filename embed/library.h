@@ -29,6 +29,7 @@ typedef struct image {
     span bytes;  /* empty for an image that came out of a pack */
     span stored; /* empty until it is compressed */
     const struct image *base;
+    const char *file;         /* the pack beside the library that stores it, or NULL */
     kiln_image_record record; /* the writer fills in offset, module, target and base */
     image_symbols kernels, globals;
     uint32_t index, module; /* set by library_resolve */
@@ -110,6 +111,7 @@ bool library_check_name(const char *name);
 
 /* modules.c: names modules after their sources, and joins those that are one module's targets. */
 bool library_name_modules(library *lib);
+void library_sort_modules(library *lib);
 const char *module_stem(const char *source); /* a module's name, less its `part` */
 
 /* resolve.c: finds the kernels and globals, names them, and computes the interface. */

@@ -4,6 +4,7 @@
 typedef struct {
     buffer tables[KILN_TABLE_COUNT];
     map strings, param_lists, rule_lists; /* what is already stored, and where */
+    bool partial;                         /* some kernel or global has no image here */
 } writer;
 
 typedef struct {
@@ -61,7 +62,12 @@ static bool continues(const site *previous, const site *next) {
            str_equal(next->symbol->symbol, previous->symbol->symbol);
 }
 
-static kiln_range add_sites(writer *out, site_list list) {
+static kiln_range add_sites(writer *out, site_list all) {
+    site_list list = {0};
+    EACH(i, all)
+        if (all.at[i].image->index != KILN_NONE) /* else it is in another part of the library */
+            PUSH(list, all.at[i]);
+    out->partial = out->partial || !list.count;
     kiln_range added = {count_of(out, KILN_TABLE_SITES), 0};
     const site *sites = list.at;
     for (size_t first = 0, end = 1; first < list.count; first = end++, added.count++) {
@@ -189,8 +195,11 @@ static uint64_t add_modules(writer *out, const library *lib, kiln_pack_header *h
             record.module = (uint32_t)m;
             record.target = add_string(out, target.text);
             record.base = next->base ? next->base->index : KILN_NONE;
+            record.file = next->file ? add_string(out, next->file) : 0;
+            record.flags |= next->file ? KILN_IMAGE_BESIDE : 0;
             add_record(out, KILN_TABLE_IMAGES, &record);
 
+            header->flags |= next->file ? KILN_PACK_HAS_BESIDE : 0;
             header->flags |= next->target.vendor == KILN_VENDOR_HOST ? KILN_PACK_HAS_HOST : 0;
             header->flags |= record.codec == KILN_CODEC_LZMA ? KILN_PACK_HAS_LZMA : 0;
             buf_format(&identity, "%s\n%s\n%s\n", from->name, target.text,
@@ -212,8 +221,9 @@ static buffer lay_out_index(const writer *from, kiln_pack_header *header) {
         buf_add(&index, from->tables[table].data, from->tables[table].size);
     }
     memcpy(header->tables, extents, sizeof header->tables);
-    if (more) {
+    if (more || from->partial || (header->flags & KILN_PACK_HAS_BESIDE))
         header->version = 2;
+    if (more) {
         header->more = (kiln_extent){(uint32_t)index.size, KILN_TABLE_COUNT - KILN_TABLE_TRAITS};
         buf_add(&index, extents + KILN_TABLE_TRAITS, sizeof extents - sizeof header->tables);
     }

@@ -60,7 +60,7 @@ kiln.environment = PATH HOME XDG_CACHE_HOME KILN_TOOLS CPATH CPLUS_INCLUDE_PATH 
     $(foreach v,$(kiln.vendors),$(kiln.$v.environment))
 kiln.settings = :library: $(call kiln.quote,$1) :folder: $(KILN_BUILD)/kiln/$1 \
     :skip: $(call kiln.quote,$(KILN_SKIP)) :config: $(call kiln.quote,$($1.config)) \
-    $(foreach name,targets abi exports compress werror,$(call kiln.text,$1,$(name))) \
+    $(foreach name,targets abi exports compress beside beside_folder werror,$(call kiln.text,$1,$(name))) \
     $(foreach name,require forbid max_registers max_spills max_stack max_shared,$(call kiln.text,$1,$(name))) \
     :flags: $($1.flags) $(foreach v,$(kiln.vendors),$(call kiln.$v.settings,$1)) \
     :env: $(foreach name,$(kiln.environment),$(if $(value $(name)),$(name)=$(call kiln.quote,$(if \
@@ -149,7 +149,8 @@ $$(kiln.dir)/sources.list: $$(if $$(call kiln.same,$$(strip $$(file <$$(kiln.dir
 	$$(if $$(kiln.problem.$(kiln.lib)),$$(error $$(kiln.problem.$(kiln.lib))))$$(if $(kiln.pretending),@:,$$(file >$$@,$$(kiln.parts.$(kiln.lib))))
 
 $$(kiln.dir)/embed.stamp: $$(kiln.dir)/sources.list $$(kiln.dir)/embed.recipe $$(if $$(kiln.problem),,$$(filter %.kiln,$$(kiln.parts))) \
-    $$(if $$(word 3,$$(wildcard $$(kiln.outputs))),,kiln.force)
+    $$(if $$(word 3,$$(wildcard $$(kiln.outputs))),,kiln.force) \
+    $$(foreach path,$$(file <$$(kiln.dir)/beside.list),$$(if $$(wildcard $$(path)),,kiln.force))
 	$$(foreach source,$$(kiln.unbuilt.$(kiln.lib)),$$(info kiln: $(kiln.lib): $$(source) is left out: none of the targets can build it))$$(eval \
 	kiln.embedded.$(kiln.lib) := 1)$$(call kiln.say,EMBED    ,$(kiln.lib))$$(kiln.run) embed --recipe $$(word 2,$$^) --folder $(KILN_BUILD)/embed -o $$@ $$<
 

@@ -20,9 +20,14 @@
 #define KILN_SECTION ".kiln"
 #define KILN_LARGE_SECTION ".lrodata"
 
-enum { KILN_PACK_HAS_HOST = 1, KILN_PACK_HAS_LZMA = 2, KILN_PACK_PRUNED = 4 };
+enum {
+    KILN_PACK_HAS_HOST = 1,
+    KILN_PACK_HAS_LZMA = 2,
+    KILN_PACK_PRUNED = 4,
+    KILN_PACK_HAS_BESIDE = 8
+};
 /* LIMITED: its module was built for only some of the library's targets, on purpose. */
-enum { KILN_IMAGE_STAMPED = 1, KILN_IMAGE_LIMITED = 2 };
+enum { KILN_IMAGE_STAMPED = 1, KILN_IMAGE_LIMITED = 2, KILN_IMAGE_BESIDE = 4 };
 enum { KILN_CODEC_NONE = 0, KILN_CODEC_ZSTD = 1, KILN_CODEC_LZMA = 2 };
 
 /* In an LZMA stream, zeros pad each image to this, which keeps instructions in step with it. */
@@ -87,7 +92,7 @@ typedef struct {
     uint32_t min_driver; /* 1000 * major + 10 * minor */
     uint16_t format;     /* PTX ISA as 10 * major + minor, or the AMD code object version */
     uint8_t codec, flags;
-    uint32_t reserved;
+    uint32_t file; /* KILN_IMAGE_BESIDE: a string, the relative path of the pack that stores it */
 } kiln_image_record;
 
 /* A kernel or a global. */

@@ -110,6 +110,10 @@ KILN_API void kiln_pack_close(kiln_pack *pack);
  * program that opens such a pack from a file calls this once, anywhere. */
 KILN_API kiln_status kiln_enable_smallest(void);
 
+/* The same for `<name>.beside`, before such a pack is opened; and for a library that has both. */
+KILN_API kiln_status kiln_enable_beside(void);
+KILN_API kiln_status kiln_enable_beside_smallest(void);
+
 /* Checks every stored byte and decodes every image. Starts no driver. */
 KILN_API kiln_status kiln_pack_verify(kiln_pack *pack);
 
@@ -271,7 +275,8 @@ static inline kiln_arg kiln_make_arg(const void *data, size_t size) {
 typedef struct kiln_library {
     const void *bytes;
     uint64_t size;
-    const void *link_check, *decoder; /* only there to make the linker find them */
+    const void *link_check;       /* only there to make the linker find it */
+    kiln_status (*decoder)(void); /* the kiln_enable_ function that the pack needs, or NULL */
     kiln_pack *pack;
 } kiln_library;
 

@@ -57,7 +57,7 @@ static kiln_status read_options(kiln_pack *pack, const kiln_launch_config *confi
 
 static bool brings_its_block(kiln_pack *pack, const kiln_symbol_record *kernel) {
     const kiln_traits_record *traits = kiln_view_traits(pack->view, kernel->sites.first);
-    return traits && traits->block_threads;
+    return !kernel->sites.count || (traits && traits->block_threads);
 }
 
 static kiln_status check_config(kiln_pack *pack, uint32_t *index, const kiln_launch_config *config,

@@ -7,7 +7,9 @@ static kiln_status open_embedded(kiln_library *library, kiln_pack **out) {
         return KILN_FAIL(KILN_ERROR_NOT_FOUND, "the library is built without its archive and has "
                                                "no pack yet; call <name>_attach first");
     KILN_TRY(kiln_view_check_header(library->bytes, library->size));
-    KILN_TRY(kiln_pack_create(library->bytes, out));
+    if (library->decoder)
+        library->decoder(); /* if it fails, so will the decoding, with the reason */
+    KILN_TRY(kiln_pack_create(library->bytes, NULL, out));
     kiln_pack *winner = NULL;
     if (!__atomic_compare_exchange_n(&library->pack, &winner, *out, false, __ATOMIC_ACQ_REL,
                                      __ATOMIC_ACQUIRE)) {

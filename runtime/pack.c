@@ -1,12 +1,18 @@
 /* A pack's life: open, look up, close. */
 #include "pack.h"
 
+#include "beside.h"
 #include "container.h"
 #include "os.h"
 
 #include <stdlib.h>
 
-kiln_status kiln_pack_create(kiln_view *view, kiln_pack **out) {
+kiln_status kiln_pack_create(kiln_view *view, const char *path, kiln_pack **out) {
+    if (view->flags & KILN_PACK_HAS_BESIDE) {
+        if (!kiln_beside)
+            return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "call kiln_enable_beside first");
+        KILN_TRY(kiln_beside->open(view, path));
+    }
     kiln_pack *pack = calloc(1, sizeof *pack);
     if (!pack)
         return KILN_NO_MEMORY();
@@ -28,6 +34,8 @@ void kiln_pack_destroy(kiln_pack *pack) {
         }
         free(binding);
     }
+    if (pack->view->flags & KILN_PACK_HAS_BESIDE)
+        kiln_beside->close(pack->view);
     if (pack->mapping)
         kiln_os_unmap(pack->mapping, pack->mapping_size);
     kiln_lock_destroy(&pack->lock);
@@ -70,7 +78,7 @@ kiln_status kiln_pack_open_named(const char *path, const char *name, kiln_pack *
         status = KILN_FAIL(KILN_ERROR_NOT_FOUND, "it holds no kiln pack%s%s", name ? " named " : "",
                            name ? name : "");
     if (status == KILN_OK)
-        status = kiln_pack_create(chosen.view, out);
+        status = kiln_pack_create(chosen.view, path, out);
     if (status != KILN_OK) {
         if (mapping)
             kiln_os_unmap(mapping, size);

@@ -1,5 +1,6 @@
 #include "select.h"
 
+#include "beside.h"
 #include "log.h"
 
 static kiln_target target_of(kiln_view *view, uint32_t image) {
@@ -13,6 +14,10 @@ static unsigned rank_of(kiln_view *view, uint32_t image, const kiln_platform *pl
                         const char **out_why) {
     kiln_target target = target_of(view, image);
     unsigned rank = kiln_target_rank(&target, &platform->target, out_why);
+    if (rank && kiln_beside_missing(view, image)) {
+        *out_why = "its file is missing";
+        return 0;
+    }
     return platform->driver && platform->driver < kiln_view_image(view, image)->min_driver ? 0
                                                                                            : rank;
 }
@@ -95,12 +100,15 @@ static void explain_image(kiln_view *view, uint32_t index, const kiln_platform *
 
 static kiln_status explain(kiln_view *view, const kiln_symbol_record *symbol,
                            const kiln_platform *platform) {
+    if (kiln_beside && kiln_beside->explain(view, symbol, platform))
+        return KILN_ERROR_NO_IMAGE;
     kiln_target_text device = kiln_target_name(&platform->target);
     const char *generic = kiln_target_generic(&platform->target);
     kiln_error_set(
-        "library '%s' has no image of '%.200s' that runs on %s. Add %s%s%s to %s.targets. Module",
+        "library '%s' has no image of '%.200s' that runs on %s. Add %s%s%s to %s.targets%s",
         view->name, kiln_view_string(view, symbol->name), device.text, device.text,
-        generic ? " or " : "", generic ? generic : "", view->name);
+        generic ? " or " : "", generic ? generic : "", view->name,
+        symbol->sites.count ? ". Module" : "");
     uint32_t module = KILN_NONE;
     for (uint32_t s = 0; s < symbol->sites.count; s++) {
         kiln_range images = site_of(view, symbol, s)->images;

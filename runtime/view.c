@@ -120,7 +120,7 @@ static bool record_is_sound(kiln_view *view, kiln_table table, uint32_t index) {
         return image_is_sound(view, index);
     case KILN_TABLE_KERNELS:
     case KILN_TABLE_GLOBALS:
-        return is_string(view, symbol->name) && symbol->sites.count &&
+        return is_string(view, symbol->name) && (symbol->sites.count || view->version > 1) &&
                is_range(view, KILN_TABLE_SITES, symbol->sites) &&
                is_range(view, KILN_TABLE_PARAMS, symbol->params);
     case KILN_TABLE_KERNEL_NAMES:

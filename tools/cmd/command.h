@@ -24,6 +24,8 @@ extern const command rewrite_command, pack_command, inspect_command, extract_com
     assemble_command, types_command, module_command, embed_command, rtc_command;
 extern const command diff_command, doctor_command;
 
+extern const command split_command, merge_command, export_command;
+
 /* Marks the failure as one of usage, whose exit status is 2. Returns false. */
 bool command_misused(void);
 
@@ -37,6 +39,16 @@ typedef VEC(kiln_view *) packs;
 /* packs.c: every pack in a pack file, object, archive, shared library or executable, with its
  * header and index checked. There is at least one. */
 bool packs_read(const char *path, packs *out);
+
+/* The pack of this name, or with NULL the only one. */
+bool packs_read_one(const char *path, const char *name, kiln_view **out);
+
+/* Names the missing files of a library whose images are beside it, on stderr. */
+void packs_note_missing(kiln_view *view);
+
+/* A name from a pack must not lead out of a folder, by its own letters or by a symbolic link. */
+const char *packs_file_name(const char *name);
+bool packs_write_file(const char *path, span bytes);
 
 /* Turns the loader's status into the command's failure. */
 bool packs_status(const char *path, kiln_status status);

@@ -3,6 +3,7 @@
 #include "command.h"
 
 #include "assertions/assertions.h"
+#include "beside_step.h"
 #include "build/toolchain.h"
 #include "library.h"
 
@@ -81,9 +82,9 @@ static bool configure_target(recipe_draft *draft, const build_target *target, co
 static bool fill(recipe_draft *draft) {
     const char *step = path_base(draft->path), *folder = path_base(path_folder(draft->path));
     if (str_equal(step, "module.recipe"))
-        return configure_module(draft);
+        return configure_module(draft) && beside_configure(draft, false);
     if (str_equal(step, "embed.recipe"))
-        return configure_embed(draft);
+        return configure_embed(draft) && beside_configure(draft, true);
     EACH(i, draft->from->targets)
         if (str_equal(draft->from->targets.at[i].folder, folder))
             return configure_target(draft, &draft->from->targets.at[i], step) ||

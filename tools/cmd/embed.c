@@ -3,6 +3,7 @@
 #include "step.h"
 
 #include "assertions/assertions.h"
+#include "beside_step.h"
 #include "image/import.h"
 
 typedef struct {
@@ -59,7 +60,10 @@ static bool run(const arguments *given) {
     pieces pack;
     TRY(check_exports(&state, record_values(recipe, "exports")));
     TRY(assertions_check_matched(recipe, state.matched));
-    TRY((library_name_modules(lib) && library_resolve(lib) && library_write_pack(lib, &pack)) ||
+    TRY((library_name_modules(lib) && library_resolve(lib) &&
+         beside_write(recipe, lib, folder,
+                      str_format("%s/beside.list", path_folder(given->operands.at[0]))) &&
+         library_write_pack(lib, &pack)) ||
         FAIL_IN(str_format("library '%s'", lib->name)));
     TRY(file_update_pieces(str_format("%s/%s.kiln", folder, lib->name), pack));
     TRY(file_update_pieces(str_format("%s/lib%s.a", folder, lib->name),

@@ -3,6 +3,7 @@
  */
 #include "step.h"
 
+#include "beside_step.h"
 #include "image/image.h"
 #include "image/import.h"
 
@@ -121,6 +122,7 @@ static bool run(const arguments *given) {
     buffer notes = {0}, contents = {0};
     record_write(&notes, "matched", state.matched);
     record_write(&state.inputs, record_value(recipe, "compress"), record_values(recipe, "kiln"));
+    record_write(&state.inputs, "beside", record_values(recipe, "beside"));
     kiln_hash key = kiln_hash_bytes(state.inputs.data, state.inputs.size);
     span bytes;
     pieces pack;
@@ -128,7 +130,7 @@ static bool run(const arguments *given) {
         return step_finish(output, bytes, key, buf_span(&notes));
     TRY(library_name_modules(&state.lib) && library_resolve(&state.lib));
     EACH(i, state.lib.modules)
-        TRY(module_compress(state.lib.modules.at[i], level));
+        TRY(beside_compress(recipe, state.lib.modules.at[i], level));
     TRY(library_write_pack(&state.lib, &pack));
     EACH(i, pack)
         buf_add(&contents, pack.at[i].data, pack.at[i].size);

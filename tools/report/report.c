@@ -33,7 +33,7 @@ static report_symbol *read_symbol(report *of, kiln_table table, uint32_t index) 
             add_site(out, added);
         }
     }
-    out->spelled = name_of_symbol(out->sites.at[0]->symbol);
+    out->spelled = name_of_symbol(out->sites.count ? out->sites.at[0]->symbol : out->name);
     return out;
 }
 
@@ -73,6 +73,17 @@ static void read_images(report *of) {
     }
 }
 
+/* A part of a library has records for what is in its other parts, too. */
+static void drop_absent(report_symbols *list) {
+    size_t kept = 0;
+    EACH(i, *list) {
+        drop_absent(&list->at[i]->variants);
+        if (list->at[i]->sites.count)
+            list->at[kept++] = list->at[i];
+    }
+    list->count = kept;
+}
+
 report *report_open(kiln_view *view) {
     report *out = NEW(report);
     out->view = view;
@@ -92,6 +103,8 @@ report *report_open(kiln_view *view) {
     }
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_GLOBALS); i++)
         PUSH(out->globals, read_symbol(out, KILN_TABLE_GLOBALS, i));
+    drop_absent(&out->kernels);
+    drop_absent(&out->globals);
     return out;
 }
 
