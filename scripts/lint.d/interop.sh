@@ -1,0 +1,8 @@
+# shellcheck shell=bash disable=SC2154 # lint.sh sets the variables
+interop=("${programs[@]}" -Iinterop -Iexamples/vulkan)
+tidy ':(glob)interop/*.c' "${interop[@]}"
+tidy 'examples/vulkan/*.c' "${interop[@]}" -isystem "$(library=ramp header_for ramp host examples/vulkan/ramp.cu)"
+tidy ':(glob)tests/interop/*.c' "${interop[@]}" -isystem "$(library=paint header_for paint sm_90 tests/interop/paint.cu)"
+for header in CUDA HIP VULKAN; do
+    tidy tests/interop/abi.cpp -std=c++17 "${vendors[@]}" -Iinterop "-D$header"
+done
