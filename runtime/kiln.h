@@ -34,7 +34,11 @@ typedef enum kiln_status {
     KILN_ERROR_DAMAGED = 8,     /* stored bytes fail their checksum */
     KILN_ERROR_UNSUPPORTED = 9, /* this device, driver or kiln release lacks the feature */
     KILN_ERROR_DRIVER = 10,     /* the driver refused a call, or a kernel faulted */
-    KILN_ERROR_IO = 11          /* a file could not be read */
+    KILN_ERROR_IO = 11,         /* a file could not be read */
+    /* From kiln_interop.h only. */
+    KILN_ERROR_WRONG_ADAPTER = 32, /* the graphics and compute devices are different GPUs */
+    KILN_ERROR_NOT_SHAREABLE = 33, /* the graphics API will not export that resource */
+    KILN_ERROR_NO_ENTRY_POINT = 34 /* a driver or runtime lacks a function */
 } kiln_status;
 
 /* The message of this thread's latest failure, or "". Valid until its next failing call. */
