@@ -131,7 +131,7 @@ def test_a_split_module_has_at_most_1024_parts(project):
     assert (len(pack["kernels"]), len(pack["images"])) == (3000, 1000) and max(image["bytes"] for image in pack["images"]) < 400
 
 
-ODD_NAMES = [b"../../escaped", b"/tmp/escaped", b"..", b"", b"a\\..\\b", b'*/ "\'\n#error x', b"</script><i x='", b"\xff\xc3\x1b[2J"]
+ODD_NAMES = [b"../../escaped", b"/../../escaped", b"..", b"", b"a\\..\\b", b'*/ "\'\n#error x', b"</script><i x='", b"\xff\xc3\x1b[2J"]
 
 
 class Tags(HTMLParser):
@@ -153,10 +153,11 @@ def test_names_from_a_pack_stay_text_and_stay_in_the_folder(project, name):
     for old in usual:
         pack.rename(old.encode(), name)
     project.write("p.kiln", pack.sealed())
-    before = set(project.path.parent.rglob("*"))
-    project.run("kiln", "extract", "p.kiln", "-o", "deep/out")
-    added = [path for path in set(project.path.parent.rglob("*")) - before if path.is_file()]
-    assert [path.parent for path in added] == [project / "deep/out"]
+    for command in ("extract", "export", "split"):
+        before = set(project.path.parent.rglob("*"))
+        project.run("kiln", command, "p.kiln", "-o", f"deep/{command}")
+        added = [path for path in set(project.path.parent.rglob("*")) - before if path.is_file()]
+        assert [path.parent for path in added] == [project / "deep" / command]
     found = json.loads(project.run("kiln", "inspect", "--json", "p.kiln"))["packs"][0]
     assert {found["name"], found["abi"], found["images"][0]["module"], found["kernels"][0]["name"]} == {name.decode(errors="replace")}
     pages = [Tags(project.run("kiln", "inspect", "--html", path)).found for path in ("p.kiln", "usual.kiln")]

@@ -13,15 +13,19 @@ DEVICES = {"cuda": "sm_90 sm_86", "hip": "gfx90a:sramecc+:xnack- gfx1032"}
 HIP = ["-D__HIP_PLATFORM_AMD__"]
 
 
+def build_doubles(project):
+    double = ["cc", "-std=c11", "-Wall", "-Werror", "-shared", "-fPIC"]
+    project.run(*double, "-isystem", cuda_root() / "include", TESTS / "doubles/cuda.c", "-o", "cuda.so")
+    project.run(*double, *HIP, TESTS / "doubles/hip.c", "-o", "hip5.so")
+    project.run(*double, *HIP, "-DDOUBLE_ROCM6", TESTS / "doubles/hip.c", "-o", "hip6.so")
+
+
 @pytest.fixture(scope="module")
 def built(module_project):
     sources = dict.fromkeys(sorted(TESTS.glob("kernels/loader/*.cu")))
     project = module_project.library(sources, "sm_80 sm_90 sm_90a compute_90 gfx90a:xnack- gfx10-3-generic")
     project.make()
-    double = ["cc", "-std=c11", "-Wall", "-Werror", "-shared", "-fPIC"]
-    project.run(*double, "-isystem", cuda_root() / "include", TESTS / "doubles/cuda.c", "-o", "cuda.so")
-    project.run(*double, *HIP, TESTS / "doubles/hip.c", "-o", "hip5.so")
-    project.run(*double, *HIP, "-DDOUBLE_ROCM6", TESTS / "doubles/hip.c", "-o", "hip6.so")
+    build_doubles(project)
     project.link(SOURCE)
     runtime = [f"-I{ROOT}/runtime", f"-I{ROOT}/mk/include/host", *ROOT.glob("runtime/*.c")]
     project.link(SOURCE, "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *runtime, output="asan")

@@ -2,7 +2,7 @@
  * otherwise no change would get past them. No image is loaded: a pack is code. */
 #include "fuzz.h"
 
-#include "select.h"
+#include "driver.h"
 
 static void reseal_images(char *bytes, size_t size, const kiln_pack_header *header) {
     uint64_t at = header->tables[KILN_TABLE_IMAGES].offset;
@@ -19,6 +19,13 @@ static void reseal_images(char *bytes, size_t size, const kiln_pack_header *head
     }
 }
 
+/* A pack may name files beside it, and a fuzzer must not choose any outside its own folder. */
+static void confine_paths(char *bytes, size_t size, kiln_extent text) {
+    for (uint64_t at = text.offset; at < size && at < (uint64_t)text.offset + text.count; at++)
+        if (bytes[at] == '/')
+            bytes[at] = '_';
+}
+
 static void reseal(span input) {
     kiln_pack_header header;
     char *bytes = memmem(input.data, input.size, KILN_PACK_MAGIC, sizeof header.magic);
@@ -26,6 +33,7 @@ static void reseal(span input) {
     if (size < sizeof header)
         return;
     memcpy(&header, bytes, sizeof header);
+    confine_paths(bytes, size, header.tables[KILN_TABLE_STRINGS]);
     reseal_images(bytes, size, &header);
     if (header.index_end >= sizeof header && header.index_end <= size)
         header.index_hash =
@@ -34,12 +42,25 @@ static void reseal(span input) {
     memcpy(bytes, &header, sizeof header);
 }
 
+static void use_variants(kiln_kernel *kernel) {
+    static kiln_device device = {.platform = {{.number = 90}, 0},
+                                 .info = {.name = "GPU", .architecture = "sm_90"}};
+    kiln_kernel *variant, *again;
+    int64_t value;
+    kiln_variant_tuned(&device, kernel, (uint64_t[]){300, 0}, 1, &variant);
+    for (size_t i = 0; kiln_variant_at(kernel, i, &variant) == KILN_OK; i++) {
+        kiln_variant_find(kernel, kiln_variant_keys(variant), &again);
+        kiln_variant_value(variant, "N", &value);
+    }
+}
+
 static void use_the_loader(const char *path) {
     kiln_pack *pack;
     kiln_kernel *kernel;
     if (kiln_pack_open(path, &pack) != KILN_OK)
         return;
-    kiln_kernel_find(pack, "fill", &kernel);
+    if (kiln_kernel_find(pack, "fill", &kernel) == KILN_OK)
+        use_variants(kernel);
     kiln_pack_close(pack);
 }
 
@@ -66,5 +87,12 @@ void fuzz_one(span input) {
     KILN("inspect", path);
     KILN("select", path, "sm_86", "--driver", "12.4");
     KILN("select", path, "gfx90a:xnack-");
-    KILN("verify", path);
+    KILN("inspect", "--html", path);
+    KILN("diff", path, path);
+    if (KILN("verify", path) != 0)
+        return;
+    KILN("export", path, "-o", "out.fatbin");
+    KILN("split", path, "--library", "none", "--compress", "none", "-o", ".",
+         "old=sm_8*,compute_8*", "rest=*");
+    KILN("merge", "--compress", "none", "-o", "out.kiln", path, path);
 }

@@ -97,14 +97,47 @@ static void two_devices_and_a_reset(void) {
     EXPECT(counters()->retained == 0);
 }
 
+static void use_own_context(int own_ordinal) {
+    void *(*create)(int), *current;
+    int (*push)(void *), (*pop)(void **);
+    *(void **)&create = from_double("double_new_context");
+    *(void **)&push = from_double("cuCtxPushCurrent_v2");
+    *(void **)&pop = from_double("cuCtxPopCurrent_v2");
+    void *own = create(own_ordinal);
+    EXPECT(push(own) == 0);
+    OK(demo_first(device, &one, 1));
+    EXPECT((counters()->last_context == own) == (own_ordinal == 0) && counters()->last_device == 0);
+    EXPECT(counters()->retained == own_ordinal);
+    EXPECT(pop(&current) == 0 && current == own);
+    free(own);
+}
+
+/* A context on the launch's device is used. One on another device is put back afterwards. */
+static void the_callers_context_or_device_is_kept(void) {
+    device = open_device(0);
+    if (is_cuda()) {
+        use_own_context(0);
+        use_own_context(0);
+        use_own_context(1);
+    } else {
+        int (*select)(int), (*selected)(int *), current = 0;
+        *(void **)&select = from_double("hipSetDevice");
+        *(void **)&selected = from_double("hipGetDevice");
+        select(1);
+        OK(demo_first(device, &one, 1));
+        EXPECT(counters()->last_device == 0 && selected(&current) == 0 && current == 1);
+    }
+    EXPECT(counters()->loads == 1);
+}
+
 static void *race(void *context) {
     static atomic_int arrived;
     kiln_launch_config config = one;
     config.shared_bytes = arrived++ % 2 ? 4 : 100000;
     pthread_barrier_wait(context);
-    kiln_device *own = open_device(0);
+    kiln_device *own[] = {open_device(0), open_device(1)};
     for (int i = 0; i < 100; i++)
-        OK((i % 2 ? demo_first : demo_other)(own, &config, i));
+        OK((i % 2 ? demo_first : demo_other)(own[i / 2 % 2], &config, i));
     return NULL;
 }
 
@@ -116,7 +149,8 @@ static void threads_race_to_the_first_launch(void) {
         pthread_create(&threads[i], NULL, race, &start);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    EXPECT(counters()->starts == 1 && counters()->loads == 2 &&
+    /* Two modules on two devices. */
+    EXPECT(counters()->starts == 1 && counters()->loads == 4 &&
            counters()->launches == 100 * THREADS);
 }
 
@@ -218,6 +252,7 @@ int main(int argc, char **argv) {
     static const scenario all[] = {SCENARIO(loading_is_lazy_and_once),
                                    SCENARIO(devices_are_listed_and_described),
                                    SCENARIO(two_devices_and_a_reset),
+                                   SCENARIO(the_callers_context_or_device_is_kept),
                                    SCENARIO(threads_race_to_the_first_launch),
                                    SCENARIO(the_check_starts_no_driver_so_a_child_can),
                                    SCENARIO(closing_after_shutdown_is_silent),

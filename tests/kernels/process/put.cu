@@ -1,0 +1,4 @@
+__global__ void put(int value, int *out) {
+    __syncthreads();
+    *out = value;
+}
