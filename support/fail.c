@@ -12,6 +12,10 @@ void fail_set(const char *format, ...) {
     va_start(args, format);
     vsnprintf(next, sizeof next, format, args);
     va_end(args);
+    /* A name out of a file must not steer the terminal. */
+    for (char *c = next; *c; c++)
+        if ((unsigned char)*c < ' ' && *c != '\n' && *c != '\t')
+            *c = '?';
     memcpy(message, next, strlen(next) + 1);
 }
 

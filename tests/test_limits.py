@@ -150,12 +150,15 @@ def test_names_from_a_pack_stay_text_and_stay_in_the_folder(project, name):
     project.write(f"{usual[1]}.ptx", f"{HEAD}.entry {usual[2]}() {{}}")
     project.run("kiln", "pack", "-o", "usual.kiln", "--name", usual[0], "--abi", usual[3], f"{usual[1]}.ptx")
     pack = Forged(project / "usual.kiln")
-    for old in usual:
+    for old in usual[1:]:
         pack.rename(old.encode(), name)
-    project.write("p.kiln", pack.sealed())
-    for command in ("extract", "export", "split"):
+    project.write("named.kiln", pack.sealed())
+    project.write("p.kiln", pack.rename(usual[0].encode(), name).sealed())
+    refusal = project.run("kiln", "split", "p.kiln", "-o", "deep/split", status=1)
+    assert "cannot name a library" in refusal and "\x1b" not in refusal + project.run("kiln", "inspect", "p.kiln")
+    for command, path in (("extract", "p.kiln"), ("export", "named.kiln"), ("split", "named.kiln")):
         before = set(project.path.parent.rglob("*"))
-        project.run("kiln", command, "p.kiln", "-o", f"deep/{command}")
+        project.run("kiln", command, path, "-o", f"deep/{command}")
         added = [path for path in set(project.path.parent.rglob("*")) - before if path.is_file()]
         assert [path.parent for path in added] == [project / "deep" / command]
     found = json.loads(project.run("kiln", "inspect", "--json", "p.kiln"))["packs"][0]
