@@ -177,7 +177,8 @@ static bool is_finite(type *of, size_t depth) {
     size_t links = 0;
     for (const type *next = of->target; next && links <= TYPE_MOST_DEPTH; next = next->target)
         links++;
-    TRY(depth + links < TYPE_MOST_DEPTH && (of->kind != TYPE_ARRAY || of->target->size));
+    TRY(depth + links < TYPE_MOST_DEPTH &&
+        (of->kind != TYPE_ARRAY || (of->target && of->target->size)));
     size_t height = 0;
     for (size_t i = 0; i <= of->fields.count; i++) {
         type *held = i < of->fields.count       ? of->fields.at[i].type

@@ -110,7 +110,7 @@ static span small_pack(void) {
     static uint64_t shape[] = {512};
     module only = {.source = "k.ptx", .name = "k"};
     library lib = {.name = "small", .abi = ""};
-    pieces pack;
+    pieces pack = {0};
     buffer bytes = {0};
     for (int i = 0; i < 2; i++) {
         image *next = NEW(image);
