@@ -5,7 +5,8 @@
 #include "treemap.h"
 
 /* The layout is worked out for this many pixels. Tiles below the least area are drawn as one. */
-enum { WIDTH = 1120, HEIGHT = 560, LEAST_AREA = 30, LEAST_LABEL_WIDTH = 44, LABEL_HEIGHT = 16 };
+static const double page_width = 1120, page_height = 560, least_area = 30, least_label_width = 44,
+                    label_height = 16;
 
 typedef VEC(tile) tiles;
 
@@ -28,7 +29,7 @@ static uint64_t weight_of(const drawing *page, const report_image *holder) {
 }
 
 static bool has_room(rectangle place, unsigned lines) {
-    return place.width >= LEAST_LABEL_WIDTH && place.height >= lines * LABEL_HEIGHT;
+    return place.width >= least_label_width && place.height >= lines * label_height;
 }
 
 /* The attributes of a tile, and its label if that fits. */
@@ -56,7 +57,7 @@ static void draw_kernels(const drawing *page, const report_image *holder, rectan
         const report_site *place = holder->kernels.at[i];
         uint32_t weight =
             page->stored ? report_stored_share(place) : place->usage.of[USAGE_CODE_BYTES];
-        if (weight <= rest && weight * space.width * space.height >= (double)whole * LEAST_AREA) {
+        if (weight <= rest && weight * space.width * space.height >= (double)whole * least_area) {
             add_tile(&list, weight, place);
             rest -= weight;
         }
@@ -70,7 +71,7 @@ static void draw_kernels(const drawing *page, const report_image *holder, rectan
         buf_format(page->out, "<a class=\"kernel\" href=\"#%s\"",
                    html_anchor(page->pack, page->of, place->owner));
         describe(page, &list.at[i], space, str_format("%s, %s", place->owner->name, holder->target),
-                 has_room(list.at[i].place, 2) ? place->owner->name : "", "");
+                 has_room(list.at[i].place, 3) ? place->owner->name : "", "");
         buf_text(page->out, "</a>");
     }
 }
@@ -108,7 +109,7 @@ static void draw_legend(drawing *page) {
 void html_treemap(buffer *out, size_t pack, const report *of, bool stored) {
     drawing page = {out, pack, of, stored, of->view->index_end, {0}};
     report_shares modules = report_by_module(of);
-    rectangle space = {0, 0, WIDTH, HEIGHT};
+    rectangle space = {0, 0, page_width, page_height};
     tiles list = {0};
     add_tile(&list, of->view->index_end, NULL);
     EACH(i, modules) {

@@ -41,13 +41,14 @@ void treemap_lay_out(tile *tiles, size_t count, rectangle space) {
     for (size_t first = 0, end = 0; first < count; first = end) {
         double length = space.width < space.height ? space.width : space.height;
         double weight = 0, best = 0;
-        for (; end < count; weight += (double)tiles[end++].weight) {
+        for (; end < count; end++) {
             double next = (double)tiles[end].weight;
             double worst = oblongness(length, (weight + next) * scale,
                                       (double)tiles[first].weight * scale, next * scale);
             if (end > first && worst > best)
                 break;
             best = worst;
+            weight += next;
         }
         place_strip(tiles + first, end - first, weight, weight * scale, &space);
     }
