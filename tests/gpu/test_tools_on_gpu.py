@@ -70,7 +70,7 @@ def test_the_profiling_interface_that_nsight_systems_reads(built):
 
 def test_cuda_gdb(built):
     text = observe(built, tool("cuda-gdb"), "-nx", "-batch", "-ex", "set breakpoint pending on", "-ex", "break poke.cu:5", "-ex", "run", "./app")
-    if re.search("ptrace|libcudadebugger|could not initialize|[Ii]ncompatible", text):
+    if re.search("ptrace|shared libraries|libcudadebugger|could not initialize|[Ii]ncompatible", text):
         pytest.skip("this machine does not let cuda-gdb debug its GPU")
     assert re.search(r"ns::poke<float>\s*<<<.*poke.cu:5", text, re.S)
 
