@@ -63,11 +63,14 @@ def test_linked_code_counts_its_callees_and_admits_an_unknown_stack(project):
     assert ours["recurses"][0]["stack_bytes"] is None and ours["plain"][0]["spill_bytes"] == 0
 
 
-def test_spills_are_unknown_where_instructions_are_not_read(project):
-    project.run(need(TOOLS / "cuda12/bin/nvcc"), "-cubin", "-arch=sm_61", "-Wno-deprecated-gpu-targets", SOURCE, "-o", "k.cubin")
-    project.run("kiln", "pack", "-o", "p.kiln", "k.cubin")
-    ours = usage(project / "p.kiln")
-    assert ours["spills"][0]["spill_bytes"] is None and ours["plain"][0]["spill_bytes"] == 0
+@pytest.mark.parametrize("toolkit, target", [("ptxas12.4", "sm_90"), ("cuda12", "sm_61")])
+def test_spills_that_a_cubin_does_not_tell_are_unknown_and_fail_a_cap(project, ptx, toolkit, target):
+    older = re.sub(r"\.version .*\n\.target .*", ".version 8.0\n.target sm_61", ptx.read_text())
+    project.run(need(TOOLS / toolkit / "bin/ptxas"), f"-arch={target}", project.write("k.ptx", older), "-o", "k.cubin")
+    project.library({"k.cubin": None}, "sm_90", "demo.max_spills := plain=0").make()
+    ours = usage(project / "build/embed/demo.kiln")
+    assert ours["spills"][0]["spill_bytes"] is None and ours["spills"][0]["stack_bytes"] > 0 and ours["plain"][0]["spill_bytes"] == 0
+    assert "'spills' has an unknown number of bytes of spills" in project.make("kernels", "demo.max_spills=9999", status=2)
 
 
 def test_code_objects_give_the_figures_of_llvm_readelf(project):

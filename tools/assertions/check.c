@@ -90,14 +90,20 @@ static void check_site(const report_site *place, assertions rules, strings *matc
             last[rules.at[r].capped] = &rules.at[r];
     for (usage_kind kind = 0; kind < USAGE_COUNT; kind++) {
         uint32_t figure = place->usage.of[kind];
-        if (last[kind] && figure > last[kind]->most)
-            PUSH(*broken,
-                 str_format(
-                     "kernel '%s'%s has %s %s for %s, and may have %u (%s)", place->owner->name,
-                     place->variants.count ? str_format(" in the variant %s", place->variants.at[0])
-                                           : "",
-                     figure == KILN_NONE ? "an unknown number of" : str_format("%u", figure),
-                     units[kind], place->image->target, last[kind]->most, last[kind]->text));
+        if (!last[kind] || figure <= last[kind]->most)
+            continue;
+        const char *variant = place->variants.count
+                                  ? str_format(" in the variant %s", place->variants.at[0])
+                                  : "",
+                   *amount =
+                       figure == KILN_NONE ? "an unknown number of" : str_format("%u", figure),
+                   *hint = figure == KILN_NONE && kind == USAGE_SPILL_BYTES
+                               ? "; only a cubin from CUDA 12.6 on, for sm_70 or later, tells "
+                                 "spills from other stack, so cap the stack instead"
+                               : "";
+        PUSH(*broken, str_format("kernel '%s'%s has %s %s for %s, and may have %u (%s)%s",
+                                 place->owner->name, variant, amount, units[kind],
+                                 place->image->target, last[kind]->most, last[kind]->text, hint));
     }
 }
 

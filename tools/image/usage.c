@@ -4,7 +4,13 @@
 
 #include "ir/ir.h"
 
-enum { INFO_MIN_STACK = 0x12, INFO_REGISTERS = 0x2f, INFO_ANNOTATIONS = 0x55 };
+enum {
+    INFO_MIN_STACK = 0x12,
+    INFO_REGISTERS = 0x2f,
+    INFO_API_VERSION = 0x37,
+    INFO_ANNOTATIONS = 0x55
+};
+enum { FIRST_MARKING_TOOLKIT = 126 };
 enum { ANNOTATION_SPILL = 1, OPCODE_STORE_LOCAL = 0x387, FIRST_WIDE_INSTRUCTIONS = 70 };
 enum { FIRST_RESERVED_SHARED = 90, RESERVED_SHARED_BYTES = 1024 };
 
@@ -53,6 +59,16 @@ static uint64_t own_spills(const cubin *in, const elf_symbol *function) {
     return total;
 }
 
+static bool marks_spills(const cubin *in, const char *kernel) {
+    cursor info = cursor_at(section_for(in, ".nv.info", kernel)->bytes, 0);
+    for (cubin_attribute next; cubin_next_attribute(&info, &next);) {
+        cursor value = cursor_at(next.value, 0);
+        if (next.id == INFO_API_VERSION)
+            return cursor_little(&value, 4) >= FIRST_MARKING_TOOLKIT;
+    }
+    return false;
+}
+
 /* A whole program has its callees inside each kernel. After nvlink they stand apart. */
 static uint32_t all_spills(const cubin *in, size_t kernel) {
     VEC(size_t) reached = {0};
@@ -86,24 +102,7 @@ static void read_calls(cubin *in) {
     }
 }
 
-static void read_cubin(const elf_file *file, unsigned architecture, const map *kernels) {
-    cubin in = {.file = file, .architecture = architecture};
-    EACH(i, file->sections)
-        map_put(&in.sections, file->sections.at[i].name, &file->sections.at[i]);
-    read_calls(&in);
-    EACH(i, file->symbols) {
-        const elf_symbol *symbol = &file->symbols.at[i];
-        usage *kernel = elf_symbol_is(symbol, STT_FUNC) ? map_get(kernels, symbol->name) : NULL;
-        if (!kernel)
-            continue;
-        /* From sm_90, the section starts with what the driver keeps for itself. */
-        uint64_t shared = section_for(&in, ".nv.shared", symbol->name)->header.sh_size;
-        if (architecture >= FIRST_RESERVED_SHARED && shared >= RESERVED_SHARED_BYTES)
-            shared -= RESERVED_SHARED_BYTES;
-        kernel->of[USAGE_SHARED_BYTES] = figure(shared);
-        kernel->of[USAGE_SPILL_BYTES] = all_spills(&in, i);
-        note_code(kernel, symbol->section->bytes);
-    }
+static void read_registers_and_stacks(const elf_file *file, const map *kernels) {
     cursor info = cursor_at(elf_section_bytes(file, ".nv.info"), 0);
     for (cubin_attribute next; cubin_next_attribute(&info, &next);) {
         cursor pair = cursor_at(next.value, 0);
@@ -114,6 +113,30 @@ static void read_cubin(const elf_file *file, unsigned architecture, const map *k
         if (kernel && (next.id == INFO_REGISTERS || next.id == INFO_MIN_STACK))
             kernel->of[next.id == INFO_REGISTERS ? USAGE_REGISTERS : USAGE_STACK_BYTES] =
                 figure(value);
+    }
+}
+
+static void read_cubin(const elf_file *file, unsigned architecture, const map *kernels) {
+    cubin in = {.file = file, .architecture = architecture};
+    EACH(i, file->sections)
+        map_put(&in.sections, file->sections.at[i].name, &file->sections.at[i]);
+    read_calls(&in);
+    read_registers_and_stacks(file, kernels);
+    EACH(i, file->symbols) {
+        const elf_symbol *symbol = &file->symbols.at[i];
+        usage *kernel = elf_symbol_is(symbol, STT_FUNC) ? map_get(kernels, symbol->name) : NULL;
+        if (!kernel)
+            continue;
+        /* From sm_90, the section starts with what the driver keeps for itself. */
+        uint64_t shared = section_for(&in, ".nv.shared", symbol->name)->header.sh_size;
+        if (architecture >= FIRST_RESERVED_SHARED && shared >= RESERVED_SHARED_BYTES)
+            shared -= RESERVED_SHARED_BYTES;
+        kernel->of[USAGE_SHARED_BYTES] = figure(shared);
+        if (marks_spills(&in, symbol->name))
+            kernel->of[USAGE_SPILL_BYTES] = all_spills(&in, i);
+        else if (kernel->of[USAGE_STACK_BYTES] == 0) /* they would have nowhere to go */
+            kernel->of[USAGE_SPILL_BYTES] = 0;
+        note_code(kernel, symbol->section->bytes);
     }
 }
 
