@@ -149,16 +149,24 @@ static void write_json(buffer *out, changes list, const thresholds *given) {
     buf_text(out, "]}\n");
 }
 
-/* An image that cannot be read would pass every limit, so it is an error. */
-static bool read_side(const char *path, reports *out) {
+/* An image that cannot be read would pass every limit. */
+static bool read_side(const char *path, const thresholds *given, reports *out) {
     packs views = {0};
+    bool limits = false;
+    for (size_t i = 0; i < COUNT_OF(limited); i++)
+        limits = limits || given->limits[i].text;
     TRY(packs_read(path, &views));
     EACH(p, views) {
         report *next = report_open(views.at[p]);
         report_measure(next);
-        EACH(i, next->images)
-            if (next->images.at[i].problem)
-                return FAIL("%s: %s", path, next->images.at[i].problem);
+        EACH(i, next->images) {
+            const report_image *holder = &next->images.at[i];
+            if (holder->problem)
+                return FAIL("%s: %s", path, holder->problem);
+            if (holder->missing && limits)
+                return FAIL("%s: %s is missing, so no limit on growth can be checked; install it",
+                            path, holder->missing);
+        }
         PUSH(*out, next);
     }
     return true;
@@ -169,7 +177,8 @@ static bool run(const arguments *given) {
     reports before = {0}, after = {0};
     buffer out = {0}, failures = {0};
     TRY(parse_thresholds(given, &wanted) || command_misused());
-    TRY(read_side(given->operands.at[0], &before) && read_side(given->operands.at[1], &after));
+    TRY(read_side(given->operands.at[0], &wanted, &before) &&
+        read_side(given->operands.at[1], &wanted, &after));
     changes list = compare_reports(before, after);
     if (option_value(given, "--json"))
         write_json(&out, list, &wanted);

@@ -61,18 +61,24 @@ const char *html_anchor(size_t pack, const report *of, const report_symbol *kern
 static void write_summary(buffer *out, const report *of) {
     kiln_view *view = of->view;
     buf_format(out,
-               "<h1>%s</h1>\n<dl><dt>size<dd>%s bytes, format %u\n<dt>holds<dd>kernels: %zu; "
+               "<h1>%s</h1>\n<dl><dt>size<dd>%s, format %u\n<dt>holds<dd>kernels: %zu; "
                "modules: %u; images: %zu\n"
                "<dt>fingerprint<dd><code>%s</code>\n<dt>interface<dd><code>%s</code>\n",
-               html_escape(view->name), text_number(view->size), view->version, of->kernels.count,
+               html_escape(view->name), report_size(of), view->version, of->kernels.count,
                kiln_view_count(view, KILN_TABLE_MODULES), of->images.count,
                kiln_hash_hex(view->fingerprint).text, kiln_hash_hex(view->interface).text);
     if (*report_abi(of))
         buf_format(out, "<dt>ABI tag<dd>%s\n", html_escape(report_abi(of)));
-    EACH(i, of->images)
-        if (of->images.at[i].problem)
-            buf_format(out, "<dt>problem<dd class=\"warn\">%s\n",
-                       html_escape(of->images.at[i].problem));
+    map files = {0};
+    EACH(i, of->images) {
+        const report_image *next = &of->images.at[i];
+        if (next->problem)
+            buf_format(out, "<dt>problem<dd class=\"warn\">%s\n", html_escape(next->problem));
+        if (next->file && map_tally(&files, next->file) == 1)
+            buf_format(
+                out, next->missing ? "<dt>missing<dd class=\"warn\">%s\n" : "<dt>beside it<dd>%s\n",
+                html_escape(next->file));
+    }
     buf_text(out, "</dl>\n");
 }
 

@@ -111,6 +111,12 @@ static void write_image(buffer *out, const report_image *from) {
     json_put_number(out, "debug_bytes", from->debug_bytes);
     json_put_bool(out, "line_info", from->line_info);
     json_put_string(out, "problem", from->problem);
+    json_put_string(out, "file", from->file);
+    if (from->file) {
+        json_put_bool(out, "installed", !from->missing);
+        json_put_figure(out, "stored_bytes_in_file",
+                        from->missing ? KILN_NONE : from->stored->stored_size);
+    }
     buf_char(out, '}');
 }
 
@@ -166,6 +172,7 @@ static void write_pack(buffer *out, const report *of, report_devices devices) {
     buf_char(out, ']');
     json_put_line(out, 1, "space", "{");
     json_put_number(out, "index_bytes", view->index_end);
+    json_put_number(out, "beside_bytes", of->size - view->size);
     write_shares(out, "modules", report_by_module(of));
     write_shares(out, "targets", report_by_target(of));
     buf_char(out, '}');

@@ -75,26 +75,15 @@ static void write_globals(buffer *out, const report *of) {
         section(out, "globals", &rows);
 }
 
-static const char *image_notes(const report_image *of) {
-    strings notes = {0};
-    if (of->problem)
-        PUSH(notes, of->problem);
-    if (of->twin)
-        PUSH(notes, str_format("stored once, with %s (%s)", of->twin->module, of->twin->target));
-    if (of->line_info)
-        PUSH(notes, "has source lines");
-    return str_join(notes, "; ");
-}
-
 static void write_images(buffer *out, const report *of) {
     text_table rows = {.indent = "  ", .alignment = "llrrll"};
     table_row(&rows, STRINGS("module", "target", "bytes", "stored", "fingerprint"));
     EACH(i, of->images) {
         const report_image *next = &of->images.at[i];
         table_row(&rows, STRINGS(next->module, next->target, text_number(next->record->size),
-                                 text_number(next->record->stored_size),
+                                 next->missing ? "-" : text_number(next->stored->stored_size),
                                  str_format("%s", kiln_hash_hex(next->record->fingerprint).text),
-                                 image_notes(next)));
+                                 report_image_notes(next)));
     }
     section(out, "images", &rows);
 }
@@ -150,10 +139,9 @@ void report_as_text(buffer *out, reports packs, bool measured) {
     EACH(i, packs) {
         const report *next = packs.at[i];
         kiln_view *view = next->view;
-        buf_format(out, "%slibrary %s: %s bytes, format %u\n  fingerprint %s\n  interface   %s\n",
-                   i ? "\n" : "", text_printable(view->name), text_number(view->size),
-                   view->version, kiln_hash_hex(view->fingerprint).text,
-                   kiln_hash_hex(view->interface).text);
+        buf_format(out, "%slibrary %s: %s, format %u\n  fingerprint %s\n  interface   %s\n",
+                   i ? "\n" : "", text_printable(view->name), report_size(next), view->version,
+                   kiln_hash_hex(view->fingerprint).text, kiln_hash_hex(view->interface).text);
         if (*report_abi(next))
             buf_format(out, "  abi         %s\n", text_printable(report_abi(next)));
         write_kernels(out, next, measured);

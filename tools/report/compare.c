@@ -108,7 +108,7 @@ static void compare_sites(comparison *state, const report_symbol *before,
             note_new_spills(state, now);
             continue;
         }
-        if (!old->image->problem && !now->image->problem) {
+        if (!old->image->missing && !now->image->missing) {
             compare_usage(state, &old->usage, &now->usage);
             code_known = code_known || now->usage.of[USAGE_CODE_BYTES] != KILN_NONE;
         }
@@ -185,6 +185,9 @@ static void compare_kernel(comparison *state, const report_symbol *before,
                    CHANGE_BREAK))
         note_text(state, "parameter_sizes", str_format("(%s)", report_param_sizes(before)),
                   str_format("(%s)", report_param_sizes(after)), CHANGE_BREAK);
+    if (!before->variants.count && !after->variants.count)
+        note_text(state, "module", before->sites.at[0]->image->module,
+                  after->sites.at[0]->image->module, 0);
     note_text(state, "default_variant", default_of(before), default_of(after), 0);
     if (before->variants.count && after->variants.count)
         compare_sites(state, report_with_variants(before).at[0], report_with_variants(after).at[0]);
@@ -239,6 +242,11 @@ static const char *slot_of(const report_image *holder) {
     return str_format("%s %s", holder->target, holder->module);
 }
 
+static const char *file_of(const report_image *holder) {
+    return holder->file ? str_format("%s%s", holder->file, holder->missing ? " (missing)" : "")
+                        : "";
+}
+
 static void compare_images(comparison *state, const report *before, const report *after) {
     map old_images = {0}, new_images = {0};
     EACH(i, after->images)
@@ -260,7 +268,9 @@ static void compare_images(comparison *state, const report *before, const report
         if (!same_hash(old->record->content_hash, now->record->content_hash))
             note(state, "contents", 0);
         note_number(state, "bytes", old->record->size, now->record->size);
-        note_number(state, "stored_bytes", old->record->stored_size, now->record->stored_size);
+        if (!old->missing && !now->missing)
+            note_number(state, "stored_bytes", old->stored->stored_size, now->stored->stored_size);
+        note_text(state, "file", file_of(old), file_of(now), 0);
     }
 }
 
@@ -306,7 +316,7 @@ static void compare_pack(comparison *state, report *before, report *after) {
         !interface_is_explained(state, first))
         note(state, "declarations", CHANGE_BREAK);
     note_number(state, "format", before->view->version, after->view->version);
-    note_number(state, "size", before->view->size, after->view->size);
+    note_number(state, "size", before->size, after->size);
 }
 
 static report *named(reports among, const char *name) {
@@ -321,7 +331,7 @@ static void note_unpaired(comparison *state, const report *alone, bool added) {
     look_at(state, "library", alone->view->name, NULL);
     note(state, added ? "added" : "removed",
          added ? 0 : CHANGE_BREAK | CHANGE_INTERFACE | CHANGE_COVERAGE);
-    note_number(state, "size", added ? 0 : alone->view->size, added ? alone->view->size : 0);
+    note_number(state, "size", added ? 0 : alone->size, added ? alone->size : 0);
 }
 
 changes compare_reports(reports before, reports after) {

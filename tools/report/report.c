@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "beside.h"
 #include "ir/ir.h"
 #include "table.h"
 
@@ -52,24 +53,53 @@ static void read_variant(report *of, uint32_t index) {
     PUSH(kernel->variants, variant);
 }
 
+static const char *key_of(kiln_view *view, const kiln_image_record *record, const char *file) {
+    return str_format("%s %s %s", file, kiln_view_string(view, record->target),
+                      kiln_view_string(view, kiln_view_module(view, record->module)->name));
+}
+
+/* `known` has each file that was seen, and the records in it. */
+static void look_beside(report *of, uint32_t index, map *known) {
+    report_image *next = &of->images.at[index];
+    bool named = next->record->file < kiln_view_count(of->view, KILN_TABLE_STRINGS);
+    next->file = named ? kiln_view_string(of->view, next->record->file) : "";
+    next->missing = kiln_beside_missing(of->view, index);
+    kiln_view *side = kiln_beside->file(of->view, index);
+    if (side && !map_get(known, next->file)) {
+        map_put(known, next->file, side);
+        of->size += side->size;
+        for (uint32_t i = 0; i < kiln_view_count(side, KILN_TABLE_IMAGES); i++)
+            map_put(known, key_of(side, kiln_view_image(side, i), next->file),
+                    kiln_view_image(side, i));
+    }
+    const kiln_image_record *found = map_get(known, key_of(of->view, next->record, next->file));
+    next->stored = found ? found : next->stored;
+}
+
 static void read_images(report *of) {
     kiln_view *view = of->view;
-    map places = {0};
+    map places = {0}, beside = {0};
+    of->size = view->size;
     of->images.count = kiln_view_count(view, KILN_TABLE_IMAGES);
     of->images.at = mem_alloc(of->images.count * sizeof *of->images.at);
-    EACH(i, of->images) {
-        const kiln_image_record *record = kiln_view_image(view, (uint32_t)i);
-        const char *place = str_format("%s %s", text_number(record->offset),
-                                       kiln_hash_hex(record->stored_hash).text);
-        const report_image *twin = map_get(&places, place);
-        of->images.at[i] = (report_image){
+    for (uint32_t i = 0; i < of->images.count; i++) {
+        const kiln_image_record *record = kiln_view_image(view, i);
+        report_image *next = &of->images.at[i];
+        *next = (report_image){
             .record = record,
+            .stored = record,
             .module = kiln_view_string(view, kiln_view_module(view, record->module)->name),
-            .target = kiln_view_string(view, record->target),
-            .twin = twin,
-            .stored_bytes = twin ? 0 : record->stored_size};
-        if (!twin)
-            map_put(&places, place, &of->images.at[i]);
+            .target = kiln_view_string(view, record->target)};
+        if (record->flags & KILN_IMAGE_BESIDE)
+            look_beside(of, i, &beside);
+        const char *place =
+            str_format("%s %s", text_number(next->stored->offset), next->file ? next->file : "");
+        if (!next->stored->stored_size)
+            continue;
+        next->twin = map_get(&places, place);
+        next->stored_bytes = next->twin ? 0 : next->stored->stored_size;
+        if (!next->twin)
+            map_put(&places, place, next);
     }
 }
 
@@ -157,6 +187,8 @@ void report_measure(report *of) {
     EACH(i, of->images) {
         report_image *next = &of->images.at[i];
         void *bytes = NULL;
+        if (next->missing)
+            continue;
         if (kiln_view_decode(of->view, (uint32_t)i, &bytes) != KILN_OK)
             next->problem = str_format("%s", kiln_last_error());
         else if (!measure((span){bytes, next->record->size}, next))
@@ -178,4 +210,24 @@ const char *report_param_sizes(const report_symbol *kernel) {
     EACH(i, kernel->params)
         PUSH(sizes, str_format("%u", kernel->params.at[i].size));
     return str_join(sizes, ", ");
+}
+
+const char *report_size(const report *of) {
+    uint64_t beside = of->size - of->view->size;
+    return str_format("%s bytes%s", text_number(of->view->size),
+                      beside ? str_format(" and %s in files beside it", text_number(beside)) : "");
+}
+
+const char *report_image_notes(const report_image *of) {
+    strings notes = {0};
+    if (of->problem)
+        PUSH(notes, of->problem);
+    if (of->file)
+        PUSH(notes, of->missing ? str_format("in %s, which is missing", of->missing)
+                                : str_format("in %s", of->file));
+    if (of->twin)
+        PUSH(notes, str_format("stored once, with %s (%s)", of->twin->module, of->twin->target));
+    if (of->line_info)
+        PUSH(notes, "has source lines");
+    return str_join(notes, "; ");
 }

@@ -8,7 +8,10 @@
 typedef struct report_image {
     const kiln_image_record *record;
     const char *module, *target;
-    const char *problem;              /* why it could not be read, or NULL */
+    const char *file;                 /* the one beside the library that stores it, or NULL */
+    const char *missing;              /* that file's path if it is not installed, else NULL */
+    const kiln_image_record *stored;  /* its record in that file, or else `record` */
+    const char *problem;              /* why it could not be read though it is there, or NULL */
     const struct report_image *twin;  /* the earlier image whose stored bytes it shares, or NULL */
     uint64_t stored_bytes;            /* 0 if it has a twin */
     uint64_t code_bytes, debug_bytes; /* parts of record->size */
@@ -43,6 +46,7 @@ typedef struct report_symbol {
 
 typedef struct {
     kiln_view *view;
+    uint64_t size; /* with the installed files beside it */
     VEC(report_image) images;
     report_symbols kernels, globals;
 } report;
@@ -58,6 +62,12 @@ void report_measure(report *of);
 /* The part of its image's stored size that is in proportion to the kernel's code, or KILN_NONE.
  * Images are compressed whole, so this is an estimate. */
 uint32_t report_stored_share(const report_site *place);
+
+/* "1,024 bytes", and then what the files beside it add. */
+const char *report_size(const report *of);
+
+/* What is wrong or unusual about an image, or "". */
+const char *report_image_notes(const report_image *of);
 
 /* "4, 8, 8" */
 const char *report_param_sizes(const report_symbol *kernel);
