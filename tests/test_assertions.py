@@ -3,6 +3,7 @@
 import pytest
 
 from harness import ROOT, TESTS, Project, cuda_tool, fill
+from test_cmake import build, configure, describe
 
 PTX = """.version 8.0
 .target sm_80
@@ -155,3 +156,12 @@ def test_a_lost_fast_path_fails_the_build(project):
     project.library({ROOT / "kernels/gemm_hopper.cu": None}, "compute_90a",
                     "demo.config := BLOCK=256 TILE=16\ndemo.require := gemm_hopper@*90*=wgmma.mma_async").make()
     assert "has no wgmma.mma_async instruction" in project.make("kernels", "demo.targets=compute_90", status=2)
+
+
+def test_cmake_has_a_keyword_for_each(project):
+    cuda_tool("ptxas")
+    project.write("p.ptx", PTX)
+    for rules, status in (("MAX_REGISTERS 64 calls=32 MAX_SPILLS 0 REQUIRE calls@sm_8?=membar", 0), ("FORBID trap *=membar", "fail")):
+        describe(project, f"kiln_add_library(demo SOURCES p.ptx TARGETS sm_80 {rules})")
+        configure(project)
+        assert ("the rule '*=membar'" in build(project, status=status)) == bool(status)
