@@ -140,7 +140,7 @@ function(kiln_add_library name)
   # Each is <name>.<keyword in lower case> in Make. SET reaches any other.
   set(files SOURCES DEVICE_LIBS TUNING)
   set(plain TARGETS FLAGS CUDA_FLAGS PTXAS_FLAGS HIP_FLAGS HOST_FLAGS CONFIG ABI EXPORTS COMPRESS SHARE FRONT_END
-      SPLIT WERROR MIN_CUDA MIN_HIP VARIANTS)
+      SPLIT WERROR MIN_CUDA MIN_HIP VARIANTS REQUIRE FORBID MAX_REGISTERS MAX_SPILLS MAX_STACK MAX_SHARED)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "" "${files};${plain};DEPENDS;LINK_LIBRARIES;SET")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
     message(FATAL_ERROR "usage: kiln_add_library(${name} SOURCES file... TARGETS target... [KEYWORD value...]...)")

@@ -160,13 +160,23 @@ static kiln_status decode_from(kiln_view *side, kiln_view *view, const kiln_imag
         module_name(view, wanted), kiln_view_string(view, wanted->target));
 }
 
+static kiln_status open_file(kiln_view *view, uint32_t image, side_file **out) {
+    kiln_lock_acquire(&lock);
+    kiln_status status = find_file(view, image, out);
+    if (status == KILN_OK)
+        status = check_once(*out);
+    kiln_lock_release(&lock);
+    return status;
+}
+
+static kiln_view *file_of(kiln_view *view, uint32_t image) {
+    side_file *file;
+    return open_file(view, image, &file) == KILN_OK ? file->mapping : NULL;
+}
+
 static kiln_status decode(kiln_view *view, uint32_t image, void **out) {
     side_file *file = NULL;
-    kiln_lock_acquire(&lock);
-    kiln_status status = find_file(view, image, &file);
-    if (status == KILN_OK)
-        status = check_once(file);
-    kiln_lock_release(&lock);
+    kiln_status status = open_file(view, image, &file);
     if (status == KILN_OK)
         status = decode_from(file->mapping, view, kiln_view_image(view, image), out);
     if (status != KILN_OK && file)
@@ -207,7 +217,8 @@ static bool explain(kiln_view *view, const kiln_symbol_record *symbol,
 }
 
 kiln_status kiln_enable_beside(void) {
-    static const kiln_beside_table table = {open_holder, close_holder, missing, decode, explain};
+    static const kiln_beside_table table = {open_holder, close_holder, missing,
+                                            decode,      explain,      file_of};
     kiln_beside = &table;
     return KILN_OK;
 }

@@ -18,6 +18,8 @@ typedef struct {
     /* Whether a missing file would have served the symbol. If so, the error message names it. */
     bool (*explain)(kiln_view *view, const kiln_symbol_record *symbol,
                     const kiln_platform *platform);
+    /* The pack that stores the image, if that is there and sound, else NULL. */
+    kiln_view *(*file)(kiln_view *view, uint32_t image);
 } kiln_beside_table;
 
 /* NULL until kiln_enable_beside is called. */

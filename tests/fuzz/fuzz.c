@@ -1,5 +1,7 @@
 #include "fuzz.h"
 
+#include "assertions/instructions.h"
+
 #include <fcntl.h>
 #include <sanitizer/common_interface_defs.h>
 #include <stdlib.h>
@@ -51,8 +53,19 @@ void fuzz_embed(module *of) {
     HOLDS(kiln_view_check_index(view) == KILN_OK && kiln_view_verify(view) == KILN_OK);
 }
 
+static void find_instructions(const ir_module *parsed) {
+    code_graph graph = instructions_read(parsed);
+    EACH(k, graph.kernels) {
+        code_units reached = instructions_reach(&graph, graph.kernels.at[k]);
+        HOLDS(reached.at[0]->symbol->kind == IR_KERNEL);
+        EACH(i, reached.at[0]->instructions)
+            instruction_matches("ld.*", reached.at[0]->instructions.at[i]);
+    }
+}
+
 void fuzz_rewrite(ir_module *parsed) {
     ir_policy nothing = {0};
+    find_instructions(parsed);
     HOLDS(span_equal(ir_rewrite(parsed, &nothing), parsed->text));
     HOLDS(ir_stamp(parsed, (kiln_hash){{0}}).size > 0);
     for (ir_action action = IR_EXPORT; action <= IR_HIDE; action++) {

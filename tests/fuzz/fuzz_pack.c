@@ -64,6 +64,8 @@ void fuzz_one(span input) {
     if (KILN("inspect", "--json", path) != 0)
         return;
     KILN("inspect", path);
+    KILN("inspect", "--html", path);
+    KILN("diff", path, path);
     KILN("select", path, "sm_86", "--driver", "12.4");
     KILN("select", path, "gfx90a:xnack-");
     KILN("verify", path);
