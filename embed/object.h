@@ -1,18 +1,40 @@
-/* Writes a relocatable ELF object for this machine, with no assembler. */
+/* Writes a relocatable object, with no assembler. */
 #ifndef EMBED_OBJECT_H
 #define EMBED_OBJECT_H
 
 #include "file.h"
+#include "platform.h"
 
 /* All that it defines is hidden. The object has one kiln_library, whose `bytes` is the pack. */
 typedef struct {
+    const platform *platform;
     pieces pack;
     strings strong, weak;   /* names for the kiln_library */
     const char *link_check; /* an undefined symbol for its `link_check`, or NULL */
     const char *needs;      /* an undefined symbol for its `decoder`, or NULL */
 } object_plan;
 
+/* Each object's size is a multiple of 8. */
 pieces object_write(const object_plan *plan);
 uint64_t pieces_size(pieces list);
+
+/* ---- For the writer of each format ---- */
+
+pieces object_write_elf(const object_plan *plan);
+pieces object_write_coff(const object_plan *plan);
+pieces object_write_macho(const object_plan *plan);
+
+/* A pointer in the kiln_library, and the undefined symbol that it points at. */
+typedef struct {
+    uint32_t offset;
+    const char *symbol;
+} object_import;
+
+typedef VEC(object_import) object_imports;
+
+object_imports object_list_imports(const object_plan *plan);
+
+/* The pack between two runs of bytes, and not copied. */
+pieces object_join(span head, const object_plan *plan, span tail);
 
 #endif

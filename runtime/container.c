@@ -1,11 +1,15 @@
 #include "container.h"
 
+#ifdef __ELF__
 #include <elf.h>
+#else
+#include "foreign.h"
+#endif
 
 /* Packs follow each other by their sizes. Only a section that the linker shares with other large
  * data has to be searched for them. */
-static kiln_status walk_run(const char *bytes, uint64_t size, bool shared, kiln_pack_visitor visit,
-                            void *context) {
+kiln_status kiln_container_walk_run(const char *bytes, uint64_t size, bool shared,
+                                    kiln_pack_visitor visit, void *context) {
     uint64_t at = 0;
     do {
         kiln_view *view = (const void *)(bytes + at);
@@ -21,13 +25,10 @@ static kiln_status walk_run(const char *bytes, uint64_t size, bool shared, kiln_
     return KILN_OK;
 }
 
-static bool fits(uint64_t offset, uint64_t bytes, size_t size) {
-    return offset <= size && bytes <= size - offset;
-}
-
+#ifdef __ELF__
 static bool name_starts(const char *names, uint64_t size, uint32_t offset, const char *prefix,
                         size_t length) {
-    return fits(offset, length, size) && memcmp(names + offset, prefix, length) == 0;
+    return kiln_container_fits(offset, length, size) && memcmp(names + offset, prefix, length) == 0;
 }
 
 static kiln_status walk_elf(const char *bytes, size_t size, kiln_pack_visitor visit,
@@ -35,13 +36,13 @@ static kiln_status walk_elf(const char *bytes, size_t size, kiln_pack_visitor vi
     static const char malformed[] = "not a whole 64-bit ELF file with section headers";
     const Elf64_Ehdr *header = (const void *)bytes;
     if (size < sizeof *header || header->e_ident[EI_CLASS] != ELFCLASS64 || !header->e_shoff ||
-        header->e_shoff % 8 || !fits(header->e_shoff, sizeof(Elf64_Shdr), size))
+        header->e_shoff % 8 || !kiln_container_fits(header->e_shoff, sizeof(Elf64_Shdr), size))
         return KILN_FAIL(KILN_ERROR_DAMAGED, malformed);
     const Elf64_Shdr *sections = (const void *)(bytes + header->e_shoff);
     uint64_t count = header->e_shnum ? header->e_shnum : sections->sh_size;
     uint32_t table = header->e_shstrndx == SHN_XINDEX ? sections->sh_link : header->e_shstrndx;
     if (count > (size - header->e_shoff) / sizeof *sections || table >= count ||
-        !fits(sections[table].sh_offset, sections[table].sh_size, size))
+        !kiln_container_fits(sections[table].sh_offset, sections[table].sh_size, size))
         return KILN_FAIL(KILN_ERROR_DAMAGED, malformed);
     const char *names = bytes + sections[table].sh_offset;
     uint64_t names_size = sections[table].sh_size;
@@ -52,16 +53,24 @@ static kiln_status walk_elf(const char *bytes, size_t size, kiln_pack_visitor vi
                                   sizeof KILN_LARGE_SECTION - 1);
         if (section->sh_type != SHT_PROGBITS || !(own || (shared && section->sh_offset % 8 == 0)))
             continue;
-        if (section->sh_offset % 8 || !fits(section->sh_offset, section->sh_size, size))
+        if (section->sh_offset % 8 ||
+            !kiln_container_fits(section->sh_offset, section->sh_size, size))
             return KILN_FAIL(KILN_ERROR_DAMAGED, malformed);
-        KILN_TRY(walk_run(bytes + section->sh_offset, section->sh_size, shared, visit, context));
+        KILN_TRY(kiln_container_walk_run(bytes + section->sh_offset, section->sh_size, shared,
+                                         visit, context));
     }
     return KILN_OK;
 }
+#endif
 
 kiln_status kiln_container_walk(const void *bytes, size_t size, kiln_pack_visitor visit,
                                 void *context) {
+#ifdef __ELF__
     if (size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0)
         return walk_elf(bytes, size, visit, context);
-    return walk_run(bytes, size, false, visit, context);
+#else
+    if (kiln_foreign_is(bytes, size))
+        return kiln_foreign_walk(bytes, size, visit, context);
+#endif
+    return kiln_container_walk_run(bytes, size, false, visit, context);
 }

@@ -10,8 +10,15 @@ enum { HOST_DRIVER = KILN_DRIVER_COUNT - 1 };
 static const kiln_driver *const drivers[KILN_DRIVER_COUNT] = {&kiln_cuda_driver, &kiln_hip_driver,
                                                               &kiln_host_driver};
 
+#ifdef __ELF__
 /* Defined by every archive that holds host images. */
 extern const char kiln_host_images_linked __attribute__((weak, visibility("hidden")));
+#define HAS_HOST_IMAGES() (&kiln_host_images_linked || atomic_load(&host_images_opened))
+#define NO_HOST "no library was built with that target"
+#else
+#define HAS_HOST_IMAGES() false
+#define NO_HOST "it runs on Linux only"
+#endif
 static atomic_bool host_images_opened;
 
 static kiln_lock lock = KILN_LOCK_INITIALIZER;
@@ -97,10 +104,9 @@ static kiln_status get_best(kiln_device **out) {
         snprintf(tried + used, sizeof tried - used, " [%s] %s.", drivers[driver]->name,
                  kiln_last_error());
     }
-    if (&kiln_host_images_linked || atomic_load(&host_images_opened))
+    if (HAS_HOST_IMAGES())
         return get(HOST_DRIVER, 0, out);
-    return KILN_FAIL(verdict, "no usable device.%s [host] no library was built with that target.",
-                     tried);
+    return KILN_FAIL(verdict, "no usable device.%s [host] " NO_HOST ".", tried);
 }
 
 kiln_status kiln_device_open(const char *which, kiln_device **out) {

@@ -1,3 +1,4 @@
+/* dynlib.h on Linux. */
 #include "dynlib.h"
 
 #include "os.h"
@@ -51,17 +52,6 @@ kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char 
         kiln_error_append("; install the driver, or set %s to its path", variable);
     }
     return *out ? KILN_OK : KILN_ERROR_NO_DRIVER;
-}
-
-const char *kiln_dynlib_bind(void *library, const char *names, void *table) {
-    const char *missing = NULL;
-    for (char *slot = table; *names; names += strlen(names) + 1, slot += sizeof(void *)) {
-        void *address = dlsym(library, names + 1);
-        memcpy(slot, &address, sizeof address);
-        if (!address && *names == '!' && !missing)
-            missing = names + 1;
-    }
-    return missing;
 }
 
 const char *kiln_dynlib_path(void *library) {

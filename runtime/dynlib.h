@@ -6,11 +6,17 @@
 #include "error.h"
 
 #include <stdbool.h>
+#ifndef _WIN32
+#include <dlfcn.h>
+#endif
 
 /* The `stem` and `names` of each vendor's driver. */
 #ifdef _WIN32
 #define KILN_CUDA_FILES "nvcuda", "nvcuda.dll\0"
 #define KILN_HIP_FILES "amdhip64", "amdhip64_7.dll\0amdhip64_6.dll\0amdhip64.dll\0"
+#elif defined(__APPLE__)
+#define KILN_CUDA_FILES "CUDA", ""
+#define KILN_HIP_FILES "HIP", ""
 #else
 #define KILN_CUDA_FILES "libcuda", "libcuda.so.1\0"
 #define KILN_HIP_FILES                                                                      \
@@ -25,6 +31,15 @@ kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char 
 /* Fills an array of function pointers from `names` (NUL-separated, each after a '!' for required or
  * a '?' for optional). Returns the first required one that is missing, or NULL. */
 const char *kiln_dynlib_bind(void *library, const char *names, void *table);
+
+/* The address of a symbol, or NULL. */
+#ifdef _WIN32
+void *kiln_dynlib_symbol(void *library, const char *name);
+#else
+static inline void *kiln_dynlib_symbol(void *library, const char *name) {
+    return dlsym(library, name);
+}
+#endif
 
 /* The file that a library was loaded from. */
 const char *kiln_dynlib_path(void *library);

@@ -14,6 +14,7 @@ kiln_status kiln_os_map(const char *path, void **out, size_t *out_size);
 /* The absolute path of the executable or shared library that holds `address`, with '/' between its
  * folders on every system. */
 kiln_status kiln_os_module_path(const void *address, char out[KILN_PATH_BYTES]);
+#define KILN_NO_MODULE "cannot tell which file the program was loaded from"
 
 #ifdef _WIN32
 

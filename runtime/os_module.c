@@ -33,5 +33,5 @@ kiln_status kiln_os_module_path(const void *address, char out[KILN_PATH_BYTES]) 
     if (find_mapping((uintptr_t)address, out) ||
         (dladdr(address, &info) && info.dli_fname && realpath(info.dli_fname, out)))
         return KILN_OK;
-    return KILN_FAIL(KILN_ERROR_NOT_FOUND, "cannot tell which file the program was loaded from");
+    return KILN_FAIL(KILN_ERROR_NOT_FOUND, KILN_NO_MODULE);
 }

@@ -1,0 +1,41 @@
+# Loaders for other platforms: `make CROSS="x86_64-windows aarch64-linux"`, or CROSS=all for those
+# whose tools are at hand. Each goes to lib/<platform>/, and is built by platforms/loader.mk.
+
+# The command reads every platform's files, wherever it runs.
+platform_tool_sources := platforms/foreign.c
+tool_sources += $(platform_tool_sources)
+tool_objects += $(platform_tool_sources:%.c=$(BUILD)/obj/%.o)
+tool_includes += -Iplatforms
+
+platforms := x86_64-windows aarch64-windows aarch64-linux x86_64-linux aarch64-macos x86_64-macos
+ifneq ($(filter-out all $(platforms),$(CROSS)),)
+$(error CROSS has '$(filter-out all $(platforms),$(CROSS))'; it takes all, or some of $(platforms))
+endif
+
+# $1: the platform; $2: the goal. CFLAGS and the like are for this machine, so they stay here.
+cross_settings = PLATFORM=$1 BUILD=$(BUILD) version=$(version) WARNINGS='$(WARNINGS)' \
+    XXHASH_H=$(xxhash_header) $(foreach name,cc ar flags prefix,$(if $($1.$(name)),$(name)='$($1.$(name))'))
+xxhash_header = $(filter %/xxhash.h,$(shell $(CC) $(CPPFLAGS) -M -include xxhash.h -x c /dev/null 2>/dev/null))
+cross_make = --no-print-directory -f platforms/loader.mk $(cross_settings)
+cross_ask = $(shell MAKEFLAGS= $(MAKE) -s $(cross_make) $2)
+
+cross_wanted := $(if $(filter all,$(CROSS)),$(platforms),$(CROSS))
+$(foreach name,$(cross_wanted),$(eval $(name).obstacle := $$(call cross_ask,$(name),obstacle)))
+cross_enabled := $(foreach name,$(cross_wanted),$(if $($(name).obstacle),,$(name)))
+$(foreach name,$(filter-out $(cross_enabled) all,$(CROSS)),$(error CROSS has $(name), but $($(name).obstacle)))
+
+.PHONY: $(platforms:%=loader-%)
+$(platforms:%=loader-%): loader-%:
+	+@$(MAKE) $(call cross_make,$*)
+$(foreach name,$(cross_enabled),$(eval $(name).files := $$(call cross_ask,$(name),files))$(eval \
+    $(addprefix $(BUILD)/,$($(name).files)): loader-$(name) ;))
+data += $(foreach name,$(cross_enabled),$($(name).files))
+
+# Said once, and again when it changes.
+platform_report = $(if $(CROSS),$(foreach name,$(cross_wanted),'  $(if $($(name).obstacle),left out: $(name) \
+    loader ($($(name).obstacle)),enabled:  $(name) loader)'),'  left out: loaders for other platforms (CROSS is empty)')
+.PHONY: platform-report
+all: platform-report
+platform-report:
+	@mkdir -p $(BUILD)/obj && printf '%s\n' $(platform_report) | cmp -s - $(BUILD)/obj/platforms.txt || \
+	    printf '%s\n' $(platform_report) | tee $(BUILD)/obj/platforms.txt
