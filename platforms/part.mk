@@ -19,7 +19,8 @@ xxhash_header = $(filter %/xxhash.h,$(shell $(CC) $(CPPFLAGS) -M -include xxhash
 cross_make = --no-print-directory -f platforms/loader.mk $(cross_settings)
 cross_ask = $(shell MAKEFLAGS= $(MAKE) -s $(cross_make) $2)
 
-cross_wanted := $(if $(filter all,$(CROSS)),$(platforms),$(CROSS))
+cross_native = $(subst arm64,aarch64,$(shell uname -m))-$(if $(filter Darwin,$(shell uname)),macos,linux)
+cross_wanted := $(if $(filter all,$(CROSS)),$(filter-out $(cross_native),$(platforms)),$(CROSS))
 $(foreach name,$(cross_wanted),$(eval $(name).obstacle := $$(call cross_ask,$(name),obstacle)))
 cross_enabled := $(foreach name,$(cross_wanted),$(if $($(name).obstacle),,$(name)))
 $(foreach name,$(filter-out $(cross_enabled) all,$(CROSS)),$(error CROSS has $(name), but $($(name).obstacle)))

@@ -69,8 +69,8 @@ static inline void kiln_os_unmap(void *bytes, size_t size) {
     munmap(bytes, size);
 }
 
-/* A variable's value, good until this thread's next call. NULL if it is unset, or if the program is
- * set-uid and so must not trust it. */
+/* A variable's value. NULL if it is unset, or if the program is set-uid and so must not trust it.
+ */
 static inline const char *kiln_os_environment(const char *name) {
 #ifdef __APPLE__
     return issetugid() ? NULL : getenv(name);

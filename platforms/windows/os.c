@@ -2,6 +2,7 @@
 #include "win32.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(sizeof(kiln_lock) == sizeof(SRWLOCK), "a kiln_lock is an SRWLOCK");
@@ -39,14 +40,35 @@ kiln_win32_message kiln_win32_describe(DWORD error) {
     return message;
 }
 
+/* Windows hands out copies, so each distinct value is kept, as getenv's are. */
+static const char *keep(const char *value) {
+    static kiln_lock lock = KILN_LOCK_INITIALIZER;
+    static struct kept {
+        struct kept *next;
+        char text[];
+    } * all;
+    kiln_lock_acquire(&lock);
+    struct kept *found = all;
+    while (found && strcmp(found->text, value) != 0)
+        found = found->next;
+    if (!found && (found = malloc(sizeof *found + strlen(value) + 1))) {
+        memcpy(found->text, value, strlen(value) + 1);
+        found->next = all;
+        all = found;
+    }
+    kiln_lock_release(&lock);
+    return found ? found->text : NULL;
+}
+
 /* A value too long to be a path counts as unset. */
 const char *kiln_os_environment(const char *name) {
-    static _Thread_local char value[KILN_PATH_BYTES];
+    char value[KILN_PATH_BYTES];
     wchar_t wide_name[KILN_PATH_BYTES], wide[KILN_PATH_BYTES];
     DWORD length = kiln_win32_widen(name, wide_name)
                        ? GetEnvironmentVariableW(wide_name, wide, ARRAYSIZE(wide))
                        : 0;
-    return length && length < ARRAYSIZE(wide) && narrow(wide, value, sizeof value) ? value : NULL;
+    return length && length < ARRAYSIZE(wide) && narrow(wide, value, sizeof value) ? keep(value)
+                                                                                   : NULL;
 }
 
 static kiln_status last_failure(void) {
