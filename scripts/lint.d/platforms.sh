@@ -1,0 +1,9 @@
+# shellcheck shell=bash disable=SC2154
+# Each platform's code, as that platform's compiler sees it.
+mingw=(-std=c11 --target=x86_64-w64-mingw32 -D__USE_MINGW_ANSI_STDIO=1)
+darwin=(-std=c11 --target=arm64-apple-macos13 -nostdlibinc -isystem "$tools/zig/lib/zig/libc/include/any-macos-any")
+tidy ':(glob)platforms/*.c' -std=c11
+tidy 'platforms/metal/*.c' -std=c11
+tidy 'platforms/windows/*.c' "${mingw[@]}"
+tidy 'platforms/macos/*.c' "${darwin[@]}"
+tidy 'tests/platforms/*.c' -std=c11 -Itests/programs -isystem "$(header_for loader host tests/kernels/loader/*.cu)"
