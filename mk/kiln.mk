@@ -61,6 +61,7 @@ kiln.environment = PATH HOME XDG_CACHE_HOME KILN_TOOLS CPATH CPLUS_INCLUDE_PATH 
 kiln.settings = :library: $(call kiln.quote,$1) :folder: $(KILN_BUILD)/kiln/$1 \
     :skip: $(call kiln.quote,$(KILN_SKIP)) :config: $(call kiln.quote,$($1.config)) \
     $(foreach name,targets abi exports compress werror,$(call kiln.text,$1,$(name))) \
+    $(foreach name,require forbid max_registers max_spills max_stack max_shared,$(call kiln.text,$1,$(name))) \
     :flags: $($1.flags) $(foreach v,$(kiln.vendors),$(call kiln.$v.settings,$1)) \
     :env: $(foreach name,$(kiln.environment),$(if $(value $(name)),$(name)=$(call kiln.quote,$(if \
         $(findstring environment,$(origin $(name))),$(value $(name)),$($(name))))))
@@ -147,7 +148,7 @@ $$(kiln.dir)/sources.list: $$(if $$(call kiln.same,$$(strip $$(file <$$(kiln.dir
     $$(if $$(kiln.problem.$(kiln.lib)),kiln.force) | $$(kiln.dir)/embed.recipe
 	$$(if $$(kiln.problem.$(kiln.lib)),$$(error $$(kiln.problem.$(kiln.lib))))$$(if $(kiln.pretending),@:,$$(file >$$@,$$(kiln.parts.$(kiln.lib))))
 
-$$(kiln.dir)/embed.stamp: $$(kiln.dir)/sources.list $$(kiln.dir)/embed.recipe $$(filter %.kiln,$$(kiln.parts)) \
+$$(kiln.dir)/embed.stamp: $$(kiln.dir)/sources.list $$(kiln.dir)/embed.recipe $$(if $$(kiln.problem),,$$(filter %.kiln,$$(kiln.parts))) \
     $$(if $$(word 3,$$(wildcard $$(kiln.outputs))),,kiln.force)
 	$$(foreach source,$$(kiln.unbuilt.$(kiln.lib)),$$(info kiln: $(kiln.lib): $$(source) is left out: none of the targets can build it))$$(eval \
 	kiln.embedded.$(kiln.lib) := 1)$$(call kiln.say,EMBED    ,$(kiln.lib))$$(kiln.run) embed --recipe $$(word 2,$$^) --folder $(KILN_BUILD)/embed -o $$@ $$<
