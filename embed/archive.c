@@ -76,7 +76,7 @@ static span bsd_symbol_index(strings symbols) {
 }
 
 bool library_check_archive(const library *lib, pieces pack) {
-    const platform *linked = library_platform(lib);
+    const link_platform *linked = library_platform(lib);
     return linked->system == SYSTEM_LINUX || pieces_size(pack) < MOST_FOREIGN_BYTES ||
            FAIL("its pack has %" PRIu64 " bytes, and a program for %s holds less than 2 GiB; "
                 "split the library, or compress it more",

@@ -7,7 +7,7 @@
 
 /* All that it defines is hidden. The object has one kiln_library, whose `bytes` is the pack. */
 typedef struct {
-    const platform *platform;
+    const link_platform *platform;
     pieces pack;
     strings strong, weak;   /* names for the kiln_library */
     const char *link_check; /* an undefined symbol for its `link_check`, or NULL */

@@ -2,17 +2,17 @@
 
 #include "text.h"
 
-static const platform platforms[][2] = {
+static const link_platform platforms[][2] = {
     {{"x86_64-linux", SYSTEM_LINUX, false}, {"aarch64-linux", SYSTEM_LINUX, true}},
     {{"x86_64-windows", SYSTEM_WINDOWS, false}, {"aarch64-windows", SYSTEM_WINDOWS, true}},
     {{"x86_64-macos", SYSTEM_MACOS, false}, {"aarch64-macos", SYSTEM_MACOS, true}},
 };
 
-const platform *platform_native(void) {
+const link_platform *platform_native(void) {
 #ifdef __APPLE__
-    const platform *pair = platforms[SYSTEM_MACOS];
+    const link_platform *pair = platforms[SYSTEM_MACOS];
 #else
-    const platform *pair = platforms[SYSTEM_LINUX];
+    const link_platform *pair = platforms[SYSTEM_LINUX];
 #endif
 #if defined(__x86_64__)
     return &pair[0];
@@ -23,7 +23,7 @@ const platform *platform_native(void) {
 #endif
 }
 
-bool platform_parse(const char *text, const platform **out) {
+bool platform_parse(const char *text, const link_platform **out) {
     static const struct {
         const char *word;
         operating_system system;

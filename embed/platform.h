@@ -10,12 +10,12 @@ typedef struct {
     const char *name; /* "aarch64-linux" */
     operating_system system;
     bool aarch64; /* else x86-64 */
-} platform;
+} link_platform;
 
 /* The one that this command runs on. */
-const platform *platform_native(void);
+const link_platform *platform_native(void);
 
 /* Takes a platform's name, or a compiler's triple such as x86_64-w64-mingw32. */
-bool platform_parse(const char *text, const platform **out);
+bool platform_parse(const char *text, const link_platform **out);
 
 #endif

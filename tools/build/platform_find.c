@@ -1,20 +1,20 @@
 #include "platform_find.h"
 
 /* What a compiler's -dumpmachine says, or NULL if that is no platform of kiln's. */
-static const platform *platform_of_compiler(strings command) {
+static const link_platform *platform_of_compiler(strings command) {
     strings argv = {0};
     buffer output = {0};
     strings_add(&argv, command);
     PUSH(argv, "-dumpmachine");
     /* A wrapper's chatter or a warning may come with the answer. */
     strings lines = process_run(argv, &output) ? str_split(buf_str(&output), "\r\n") : (strings){0};
-    const platform *found = NULL;
+    const link_platform *found = NULL;
     EACH(i, lines)
         platform_parse(lines.at[i], &found);
     return found;
 }
 
-bool platform_find(recipe_draft *draft, const platform **out) {
+bool platform_find(recipe_draft *draft, const link_platform **out) {
     const char *named = recipe_text(draft, "platform"), *tool;
     if (*named)
         return platform_parse(named, out) || FAIL_IN("KILN_PLATFORM");
@@ -27,7 +27,7 @@ bool platform_find(recipe_draft *draft, const platform **out) {
 }
 
 bool platform_find_host(recipe_draft *draft, strings *out_compilers, const char **out_executor) {
-    const platform *wanted;
+    const link_platform *wanted;
     TRY(platform_find(draft, &wanted));
     if (wanted->system != SYSTEM_LINUX)
         return FAIL("the host target runs on Linux only, and this build is for %s; leave it out "
@@ -35,7 +35,7 @@ bool platform_find_host(recipe_draft *draft, strings *out_compilers, const char 
                     wanted->name);
     bool native = wanted == platform_native();
     strings given = recipe_setting(draft, "CXX");
-    const platform *compiled = given.count ? platform_of_compiler(given) : NULL;
+    const link_platform *compiled = given.count ? platform_of_compiler(given) : NULL;
     if (compiled && compiled != wanted)
         return FAIL("this build is for %s, but CXX compiles for %s; set CXX to a compiler for %s",
                     wanted->name, compiled->name, wanted->name);
