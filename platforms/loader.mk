@@ -46,6 +46,7 @@ cc := $(if $(filter Darwin,$(shell uname)),cc,$(call first_program,clang-19 clan
     -nostdlibinc -isystem $(darwin)/include/any-macos-any -L$(darwin)/darwin -Qunused-arguments) \
     --target=$(processor:aarch64=arm64)-apple-macos13
 ar := $(call first_program,llvm-ar-19 llvm-ar ar)
+sources += $(wildcard platforms/metal/*.c)
 shared := libkiln.0.dylib
 shared_flags := -dynamiclib -Wl,-install_name,@rpath/$(shared)
 endif

@@ -2,7 +2,7 @@
 # whose tools are at hand. Each goes to lib/<platform>/, and is built by platforms/loader.mk.
 
 # The command reads every platform's files, wherever it runs.
-platform_tool_sources := platforms/foreign.c
+platform_tool_sources := platforms/foreign.c $(addprefix platforms/metal/,air.c bitstream.c function_list.c)
 tool_sources += $(platform_tool_sources)
 tool_objects += $(platform_tool_sources:%.c=$(BUILD)/obj/%.o)
 tool_includes += -Iplatforms
@@ -34,7 +34,8 @@ data += $(foreach name,$(cross_enabled),$($(name).files))
 
 # Said once, and again when it changes.
 platform_report = $(if $(CROSS),$(foreach name,$(cross_wanted),'  $(if $($(name).obstacle),left out: $(name) \
-    loader ($($(name).obstacle)),enabled:  $(name) loader)'),'  left out: loaders for other platforms (CROSS is empty)')
+    loader ($($(name).obstacle)),enabled:  $(name) loader)'),'  left out: loaders for other platforms (CROSS is empty)') \
+    '  $(if $(filter %-macos,$(cross_enabled)),enabled:  Metal driver (in the macOS loader),left out: Metal driver (only macOS has Metal))'
 .PHONY: platform-report
 all: platform-report
 platform-report:

@@ -9,7 +9,16 @@
 enum { HOST_DRIVER = KILN_DRIVER_COUNT - 1 };
 
 static const kiln_driver *const drivers[KILN_DRIVER_COUNT] = {&kiln_cuda_driver, &kiln_hip_driver,
+#ifdef KILN_HAVE_METAL
+                                                              &kiln_metal_driver,
+#endif
                                                               &kiln_host_driver};
+
+#ifdef KILN_HAVE_METAL
+#define DEVICE_NAMES "cuda:N, hip:N, metal:N or host"
+#else
+#define DEVICE_NAMES "cuda:N, hip:N or host"
+#endif
 
 #ifdef __ELF__
 /* Defined by every archive that holds host images. */
@@ -89,7 +98,7 @@ static kiln_status get_named(const char *which, kiln_device **out) {
             kiln_error_prepend("%s", which);
         return status;
     }
-    return KILN_FAIL(KILN_ERROR_ARGUMENT, "'%s' names no device; use cuda:N, hip:N or host", which);
+    return KILN_FAIL(KILN_ERROR_ARGUMENT, "'%s' names no device; use " DEVICE_NAMES, which);
 }
 
 static kiln_status get_best(kiln_device **out) {

@@ -18,6 +18,11 @@ static const struct {
     {"gfx12-5-generic", " 1250 1251 "},
 };
 
+/* For the vendors that have one target. */
+static const char *plain_name(kiln_vendor vendor) {
+    return vendor == KILN_VENDOR_METAL ? "metal" : "host";
+}
+
 static bool parse_nvidia(const char *text, kiln_target *out) {
     size_t digits = strspn(text, "0123456789");
     if (digits < 2 || digits > 3 || text[0] == '0')
@@ -69,12 +74,13 @@ bool kiln_target_parse(const char *text, kiln_target *out) {
         out->vendor = KILN_VENDOR_HIP;
         return parse_amd(text, out);
     }
-    out->vendor = KILN_VENDOR_HOST;
-    return strcmp(text, "host") == 0;
+    out->vendor = *text == 'm' ? KILN_VENDOR_METAL : KILN_VENDOR_HOST;
+    return strcmp(text, plain_name(out->vendor)) == 0;
 }
 
 kiln_target_text kiln_target_name(const kiln_target *target) {
-    kiln_target_text name = {"host"};
+    kiln_target_text name = {""};
+    memcpy(name.text, plain_name(target->vendor), sizeof "host"); /* as long as "metal" */
     if (target->vendor == KILN_VENDOR_CUDA)
         snprintf(name.text, sizeof name.text, "%s_%u%.1s", target->ptx ? "compute" : "sm",
                  target->number, &target->suffix);

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { KILN_VENDOR_CUDA, KILN_VENDOR_HIP, KILN_VENDOR_HOST } kiln_vendor;
+/* Those before host have IR that kiln rewrites. */
+typedef enum { KILN_VENDOR_CUDA, KILN_VENDOR_HIP, KILN_VENDOR_HOST, KILN_VENDOR_METAL } kiln_vendor;
 
 enum { KILN_FEATURE_SRAMECC, KILN_FEATURE_XNACK, KILN_FEATURE_COUNT };
 

@@ -33,12 +33,13 @@ class Platform:
 
 @contextlib.contextmanager
 def installed(name, prefix):
-    """Installs kiln with that platform's loader, and puts it first on the path."""
+    """Installs kiln with that platform's loader, beside any that `prefix` has, and puts it first on the path."""
     need(COMPILERS[name][0])
     need(TOOLS / name / "include/zstd.h", TOOLS / name / "Library/include/zstd.h")
     if name.endswith("macos"):
         need(DARWIN)
-    make = ["make", "-C", ROOT, f"BUILD={BUILD}", f"CROSS={name}"]
+    names = [name, *(other for other in COMPILERS if other != name and (prefix / "lib" / other).exists())]
+    make = ["make", "-C", ROOT, f"BUILD={BUILD}", f"CROSS={' '.join(names)}"]
     run(*make, "-j2", f"loader-{name}")
     run(*make, "install", f"PREFIX={prefix}", "-o", "all")
     with pytest.MonkeyPatch.context() as patch:

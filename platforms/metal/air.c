@@ -1,0 +1,238 @@
+#include "air.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MODULE_BLOCK = 8, CONSTANTS_BLOCK = 11, METADATA_BLOCK = 15 };
+enum { MODULE_VARIABLE = 7, MODULE_FUNCTION, MODULE_OLD_ALIAS, MODULE_ALIAS = 14, MODULE_IFUNC };
+enum { CONSTANT_SET_TYPE = 1, CONSTANT_NULL, CONSTANT_INTEGER = 4 };
+enum {
+    META_STRING = 1,
+    META_VALUE,
+    META_LIST,
+    META_NAME,
+    META_DISTINCT_LIST,
+    META_KIND,
+    META_NAMED_LIST = 10,
+    META_STRINGS = 35,
+    META_ATTACHMENT,
+    META_INDEX_OFFSET = 38,
+    META_INDEX
+};
+enum { SPACE_CONSTANT = 2, SPACE_THREADGROUP = 3, MOST_SLOTS = 128 };
+
+/* A node is its record's code, and the start and length of its operands in `contents`. */
+enum { NODE_CODE, NODE_START, NODE_LENGTH, NODE_NUMBERS };
+
+typedef struct {
+    kiln_bitstream in;
+    kiln_air_kernel *out;
+    kiln_numbers values; /* by number: an integer constant, or UINT32_MAX */
+    bool at_kernels;     /* the last record named the list of kernels */
+    uint64_t kernel_count;
+    kiln_air_node kernel;
+} reader;
+
+static void add_node(reader *state, uint64_t code, uint64_t length) {
+    kiln_bits_push(&state->in, &state->out->nodes, code);
+    kiln_bits_push(&state->in, &state->out->nodes, state->out->contents.count);
+    kiln_bits_push(&state->in, &state->out->nodes, length);
+}
+
+static void add_content(reader *state, uint64_t value) {
+    kiln_bits_push(&state->in, &state->out->contents, value);
+}
+
+/* The blob has the strings' lengths as a bitstream, and from `offset` their characters. */
+static void add_strings(reader *state, uint64_t count, uint64_t offset) {
+    kiln_bitstream *in = &state->in, lengths = {.bytes = in->blob, .end = offset * 8};
+    in->failed = in->failed || offset > in->blob_size;
+    for (; count && !in->failed; count--) {
+        uint64_t length = kiln_bits_varying(&lengths, 6);
+        in->failed = lengths.failed || length > in->blob_size - offset;
+        add_node(state, META_STRING, length);
+        for (; length && !in->failed; length--)
+            add_content(state, in->blob[offset++]);
+    }
+}
+
+static bool spells(const uint64_t *characters, uint64_t count, const char *word) {
+    uint64_t i = 0;
+    while (i < count && word[i] && characters[i] == (uint64_t)word[i])
+        i++;
+    return i == count && !word[i];
+}
+
+static void read_metadata(reader *state) {
+    const uint64_t *operands = state->in.operands.at;
+    uint64_t code = state->in.code, count = state->in.operands.count;
+    if (code == META_NAME) {
+        state->at_kernels = spells(operands, count, "air.kernel");
+    } else if (code == META_NAMED_LIST) {
+        state->kernel_count += state->at_kernels ? count : 0;
+        state->kernel = state->at_kernels && count ? *operands + 1 : state->kernel;
+    } else if (code == META_STRINGS && count == 2) {
+        add_strings(state, operands[0], operands[1]);
+    } else if (code == META_VALUE && count == 2) {
+        add_node(state, code, 1);
+        add_content(state,
+                    operands[1] < state->values.count ? state->values.at[operands[1]] : UINT32_MAX);
+    } else if (code == META_STRING || code == META_LIST || code == META_DISTINCT_LIST) {
+        add_node(state, code == META_STRING ? code : META_LIST, count);
+        for (uint64_t i = 0; i < count; i++)
+            add_content(state, operands[i]);
+    } else if (code != META_KIND && code != META_ATTACHMENT && code != META_INDEX_OFFSET &&
+               code != META_INDEX) {
+        add_node(state, 0, 0); /* debug information, which only takes up a number */
+    }
+}
+
+static void read_constant(reader *state) {
+    const kiln_bitstream *in = &state->in;
+    /* An integer's lowest bit is its sign. */
+    bool small = in->code == CONSTANT_INTEGER && in->operands.count && *in->operands.at % 2 == 0 &&
+                 *in->operands.at / 2 < UINT32_MAX;
+    if (in->code != CONSTANT_SET_TYPE)
+        kiln_bits_push(&state->in, &state->values,
+                       in->code == CONSTANT_NULL ? 0
+                       : small                   ? *in->operands.at / 2
+                                                 : UINT32_MAX);
+}
+
+static void read_record(reader *state, uint64_t block) {
+    uint64_t code = state->in.code;
+    if (block == METADATA_BLOCK)
+        read_metadata(state);
+    else if (block == CONSTANTS_BLOCK)
+        read_constant(state);
+    else if (code == MODULE_VARIABLE || code == MODULE_FUNCTION || code == MODULE_OLD_ALIAS ||
+             code == MODULE_ALIAS || code == MODULE_IFUNC)
+        kiln_bits_push(&state->in, &state->values, UINT32_MAX);
+}
+
+/* Goes two blocks deep at most, and skips the functions' bodies by their size. */
+static void read_block(reader *state, kiln_bitblock *block, unsigned depth) {
+    kiln_bitblock inner;
+    for (kiln_bits_entry entry; (entry = kiln_bits_next(&state->in, block, &inner));) {
+        if (entry == KILN_BITS_RECORD) {
+            read_record(state, block->kind);
+            continue;
+        }
+        bool module = depth == 0 && inner.kind == MODULE_BLOCK;
+        if (module ||
+            (depth == 1 && (inner.kind == CONSTANTS_BLOCK || inner.kind == METADATA_BLOCK)))
+            read_block(state, &inner, depth + 1);
+        kiln_bits_leave(&state->in, &inner);
+        if (module)
+            return;
+    }
+}
+
+static uint64_t length_of(const kiln_air_kernel *kernel, kiln_air_node node, uint64_t code) {
+    if (node - 1 >= kernel->nodes.count / NODE_NUMBERS)
+        return 0;
+    const uint64_t *entry = kernel->nodes.at + (node - 1) * NODE_NUMBERS;
+    return entry[NODE_CODE] == code ? entry[NODE_LENGTH] : 0;
+}
+
+static const uint64_t *contents_of(const kiln_air_kernel *kernel, kiln_air_node node) {
+    return kernel->contents.at + kernel->nodes.at[(node - 1) * NODE_NUMBERS + NODE_START];
+}
+
+uint64_t kiln_air_length(const kiln_air_kernel *kernel, kiln_air_node list) {
+    return length_of(kernel, list, META_LIST);
+}
+
+kiln_air_node kiln_air_member(const kiln_air_kernel *kernel, kiln_air_node list, uint64_t index) {
+    return index < kiln_air_length(kernel, list) ? contents_of(kernel, list)[index] : 0;
+}
+
+uint32_t kiln_air_number(const kiln_air_kernel *kernel, kiln_air_node node) {
+    return length_of(kernel, node, META_VALUE) ? (uint32_t)*contents_of(kernel, node) : UINT32_MAX;
+}
+
+kiln_air_text kiln_air_string(const kiln_air_kernel *kernel, kiln_air_node node) {
+    kiln_air_text out = {{0}};
+    for (size_t i = 0; i < length_of(kernel, node, META_STRING) && i + 1 < sizeof out.text; i++)
+        out.text[i] = (char)contents_of(kernel, node)[i];
+    return out;
+}
+
+/* An argument is its position, then keys that are each followed by their values. Gives the place
+ * of the key's first value, or 0. */
+static uint64_t find(const kiln_air_kernel *kernel, kiln_air_node argument, const char *key) {
+    enum { LONGEST_ARGUMENT = 64 };
+    for (uint64_t i = 1; i < LONGEST_ARGUMENT; i++) {
+        kiln_air_node node = kiln_air_member(kernel, argument, i);
+        uint64_t length = length_of(kernel, node, META_STRING);
+        if (length && spells(contents_of(kernel, node), length, key))
+            return i + 1;
+    }
+    return 0;
+}
+
+static kiln_air_node value_of(const kiln_air_kernel *kernel, kiln_air_node argument,
+                              const char *key) {
+    uint64_t place = find(kernel, argument, key);
+    return place ? kiln_air_member(kernel, argument, place) : 0;
+}
+
+static uint32_t number_of(const kiln_air_kernel *kernel, kiln_air_node argument, const char *key) {
+    return kiln_air_number(kernel, value_of(kernel, argument, key));
+}
+
+static kiln_status add_param(kiln_air_kernel *kernel, kiln_air_node argument) {
+    uint64_t location = find(kernel, argument, "air.location_index");
+    if (!location && !find(kernel, argument, "air.stage_in"))
+        return KILN_OK; /* the thread's position or the like, which Metal fills in */
+    kiln_air_param param = {.slot = number_of(kernel, argument, "air.location_index"),
+                            .size = number_of(kernel, argument, "air.arg_type_size"),
+                            .align = number_of(kernel, argument, "air.arg_type_align_size"),
+                            .read_only = find(kernel, argument, "air.read") != 0,
+                            .name = value_of(kernel, argument, "air.arg_name"),
+                            .type_name = value_of(kernel, argument, "air.arg_type_name"),
+                            .fields = value_of(kernel, argument, "air.struct_type_info")};
+    uint32_t space = number_of(kernel, argument, "air.address_space");
+    bool plain = find(kernel, argument, "air.buffer"),
+         texture = find(kernel, argument, "air.texture");
+    bool buffer = plain || find(kernel, argument, "air.indirect_buffer");
+    /* Only a reference has a size of its own. */
+    bool value = plain && space == SPACE_CONSTANT && find(kernel, argument, "air.buffer_size") &&
+                 param.size - 1 < KILN_AIR_MOST_VALUE_BYTES;
+    param.kind = !buffer                      ? (texture ? KILN_AIR_TEXTURE : KILN_AIR_SAMPLER)
+                 : space == SPACE_THREADGROUP ? KILN_AIR_SHARED
+                 : value                      ? KILN_AIR_VALUE
+                                              : KILN_AIR_POINTER;
+    if (!(buffer || texture || find(kernel, argument, "air.sampler")) || param.slot >= MOST_SLOTS ||
+        kiln_air_number(kernel, kiln_air_member(kernel, argument, location + 1)) != 1 ||
+        kernel->count == KILN_AIR_MOST_PARAMS)
+        return KILN_FAIL(
+            KILN_ERROR_UNSUPPORTED,
+            "its parameter '%s' is not one buffer, texture or sampler at a fixed index",
+            kiln_air_string(kernel, param.name).text);
+    kernel->params[kernel->count++] = param;
+    return KILN_OK;
+}
+
+kiln_status kiln_air_read(const void *bitcode, size_t size, kiln_air_kernel *out) {
+    enum { KERNEL_ARGUMENTS = 2, MOST_ARGUMENTS = 4 * KILN_AIR_MOST_PARAMS };
+    memset(out, 0, sizeof *out);
+    reader state = {.out = out};
+    kiln_bitblock outermost = kiln_bits_open(&state.in, bitcode, size);
+    read_block(&state, &outermost, 0);
+    kiln_bits_leave(&state.in, &outermost);
+    kiln_bits_close(&state.in);
+    free(state.values.at);
+    kiln_air_node arguments =
+        state.in.failed ? 0 : kiln_air_member(out, state.kernel, KERNEL_ARGUMENTS);
+    if (!arguments || state.kernel_count != 1 || kiln_air_length(out, arguments) > MOST_ARGUMENTS)
+        return KILN_FAIL(KILN_ERROR_DAMAGED, "its bitcode is damaged, or is not one kernel's AIR");
+    for (uint64_t i = 0; i < kiln_air_length(out, arguments); i++)
+        KILN_TRY(add_param(out, kiln_air_member(out, arguments, i)));
+    return KILN_OK;
+}
+
+void kiln_air_free(kiln_air_kernel *kernel) {
+    free(kernel->nodes.at);
+    free(kernel->contents.at);
+}
