@@ -4,6 +4,13 @@
 
 #include <inttypes.h>
 
+/* A device's long has 8 bytes, and Windows's has 4. */
+static const char *scalar_name(const header *state, const type *of) {
+    bool widen = library_platform(state->lib)->system == SYSTEM_WINDOWS && of->size == 8 &&
+                 (str_equal(of->name, "long") || str_equal(of->name, "unsigned long"));
+    return widen ? str_format("%s long", of->name) : of->name;
+}
+
 static const char *declare(const header *state, type *of, const char *name,
                            const char *qualifiers) {
     const char *gap = *name ? " " : "";
@@ -30,7 +37,7 @@ static const char *declare(const header *state, type *of, const char *name,
         return str_format("kiln_arg%s%s", gap, name);
     default:
         return str_format("%s%s%s%s", qualifiers,
-                          of->kind == TYPE_SCALAR ? of->name
+                          of->kind == TYPE_SCALAR ? scalar_name(state, of)
                                                   : library_catalog_find(state->lib, of)->c_name,
                           gap, name);
     }
@@ -213,7 +220,7 @@ static void assert_scalar_sizes(header *state) {
         EACH(i, declared->params) {
             const type *of = declared->params.at[i].type;
             const char *name = of->kind == TYPE_POINTER  ? "void *"
-                               : of->kind == TYPE_SCALAR ? of->name
+                               : of->kind == TYPE_SCALAR ? scalar_name(state, of)
                                                          : NULL;
             if (!name || map_tally(&seen, name) > 1)
                 continue;

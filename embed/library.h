@@ -4,6 +4,7 @@
 
 #include "file.h"
 #include "names.h"
+#include "platform.h"
 #include "target.h"
 #include "type.h"
 #include "view.h"
@@ -94,7 +95,8 @@ typedef struct {
 
 typedef struct {
     const char *name, *abi;
-    strings config; /* KEY=value */
+    strings config;                /* KEY=value */
+    const link_platform *platform; /* NULL for this machine's */
     VEC(module *) modules;
     VEC(tuned_choice) tuned; /* a choice of a kernel or variant that is not here is left out */
     bool pruned;             /* variants that never won were dropped */
@@ -125,6 +127,9 @@ bool entity_is_sibling(const entity *earlier, const entity *next);
 void entity_list_variants(entity *kernel, const library *lib);
 const kernel_variant *entity_variant(const entity *kernel, const char *keys);
 
+/* twins.c: maps Metal kernels' symbols to the symbol_name of their namesakes on other vendors. */
+void library_spell_twins(const library *lib, map *spellings);
+
 /* interface.c */
 void library_fingerprint(library *lib);
 catalog_entry *library_catalog_find(const library *lib, type *of);
@@ -147,8 +152,13 @@ tuned_choice pack_tuned_choice(kiln_view *view, const kiln_tuned_record *row);
 /* header.c */
 span library_write_header(library *lib);
 
-/* archive.c */
+/* archive.c. The check says whether the platform can link so large a pack. */
+bool library_check_archive(const library *lib, pieces pack);
 pieces library_write_archive(const library *lib, pieces pack);
+
+static inline const link_platform *library_platform(const library *lib) {
+    return lib->platform ? lib->platform : platform_native();
+}
 
 /* The library's name as a C identifier. */
 static inline char *library_prefix(const library *lib) {

@@ -76,6 +76,7 @@ static bool gather_module(resolver *state, const module *from, entities *out) {
 static bool declare(entity *kernel, const map *declared) {
     const image_symbol *symbol = kernel->sites.at[0].symbol;
     const signature *known = map_get(declared, kernel->spelled.signature);
+    known = known ? known : map_get(declared, symbol->symbol); /* a Metal twin's */
     if (known && known->params.count != symbol->params.count)
         known = NULL;
     signature *made = NEW(signature);
@@ -195,6 +196,8 @@ static void name_entities(entities list) {
 
 static bool resolve(const library *lib, bool kernels, entities *out) {
     resolver state = {.out = out, .kernels = kernels};
+    if (kernels)
+        library_spell_twins(lib, &state.spellings);
     EACH(m, lib->modules) {
         entities found = {0};
         map declared = {0};

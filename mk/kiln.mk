@@ -34,11 +34,11 @@ kiln.here := $(patsubst %kiln.mk,%,$(call kiln.locate,$(call kiln.last_words,$(M
 
 KILN_BUILD ?= build
 kiln.command := $(call kiln.quote,$(or $(KILN),$(kiln.here)../../bin/kiln))
-kiln.vendors := cuda hip host
+kiln.vendors := cuda hip metal host
 include $(foreach vendor,$(kiln.vendors),$(call kiln.escape,$(kiln.here))$(vendor).mk)
 
 kiln.host_files := .o .a .so
-kiln.prebuilt := .cubin .hsaco .co .fatbin .hipfb $(kiln.host_files)
+kiln.prebuilt := .cubin .hsaco .co .fatbin .hipfb .metallib $(kiln.host_files)
 kiln.suffix = $(foreach path,$1,$(if $(findstring .so.,$(notdir $(path))),.so,$(suffix $(path))))
 kiln.known := $(kiln.prebuilt) $(sort $(foreach v,$(kiln.vendors),$(kiln.$v.sources) $(kiln.$v.ir_sources)))
 kiln.pretending := $(strip $(foreach flag,n q t,$(findstring $(flag),$(firstword -$(MAKEFLAGS)))))
@@ -62,6 +62,7 @@ kiln.settings = :library: $(call kiln.quote,$1) :folder: $(KILN_BUILD)/kiln/$1 \
     :skip: $(call kiln.quote,$(KILN_SKIP)) :config: $(call kiln.quote,$($1.config)) \
     $(foreach name,targets abi exports compress beside beside_folder werror,$(call kiln.text,$1,$(name))) \
     $(foreach name,require forbid max_registers max_spills max_stack max_shared,$(call kiln.text,$1,$(name))) \
+    :platform: $(call kiln.quote,$(strip $(KILN_PLATFORM))) $(call kiln.tool,CC) \
     :flags: $($1.flags) $(foreach v,$(kiln.vendors),$(call kiln.$v.settings,$1)) \
     :env: $(foreach name,$(kiln.environment),$(if $(value $(name)),$(name)=$(call kiln.quote,$(if \
         $(findstring environment,$(origin $(name))),$(value $(name)),$($(name))))))

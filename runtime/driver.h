@@ -6,7 +6,15 @@
 
 #include <stdatomic.h>
 
+#if defined(__APPLE__) && !defined(KILN_HAVE_METAL)
+#define KILN_HAVE_METAL
+#endif
+
+#ifdef KILN_HAVE_METAL
+#define KILN_DRIVER_COUNT 4
+#else
 #define KILN_DRIVER_COUNT 3
+#endif
 #define KILN_DEVICES_PER_DRIVER 64
 #define KILN_DEVICE_SLOTS (KILN_DRIVER_COUNT * KILN_DEVICES_PER_DRIVER)
 
@@ -76,7 +84,7 @@ struct kiln_driver {
     kiln_status (*allow_shared)(kiln_device *, void *function, uint32_t bytes, uint32_t *out_limit);
 };
 
-extern const kiln_driver kiln_cuda_driver, kiln_hip_driver, kiln_host_driver;
+extern const kiln_driver kiln_cuda_driver, kiln_hip_driver, kiln_metal_driver, kiln_host_driver;
 
 /* Lets kiln_device_open(NULL) fall back on `host`. */
 void kiln_device_note_host_images(void);

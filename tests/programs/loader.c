@@ -10,6 +10,11 @@
 #include <unistd.h>
 
 enum { THREADS = 32 };
+#ifdef _WIN32
+enum { HOST_DEVICES = 0 };
+#else
+enum { HOST_DEVICES = 1 };
+#endif
 
 static kiln_device *device;
 static kiln_launch_config one = {{1, 1, 1}, {1, 1, 1}, 0, NULL, NULL, 0};
@@ -63,7 +68,8 @@ static void devices_are_listed_and_described(void) {
     uint32_t blocks;
     void *memory;
     OK(kiln_device_list(list, 2, &count));
-    EXPECT(count == 3 && strcmp(list[1].name, "Double 1") == 0 && list[1].multiprocessors == 7);
+    EXPECT(count == 2 + HOST_DEVICES && strcmp(list[1].name, "Double 1") == 0 &&
+           list[1].multiprocessors == 7);
     EXPECT(strstr(setting("DOUBLE_DEVICES"), list[1].architecture) &&
            strlen(list[1].architecture) > 4);
     EXPECT(list[0].warp_size == (is_cuda() ? 32 : 64) &&

@@ -7,14 +7,17 @@
 #include "ir/lower.h"
 #include "kiln_host_abi.h"
 #include "names.h"
+#include "platform_find.h"
 #include "types/declared.h"
 
 enum { SECTION_RETAINED = 1 << 21 };
 
 static bool find_compiler(recipe_draft *draft, const build_target *target, strings *out,
-                          const char **out_version) {
+                          const char **out_version, const char **out_executor) {
     const char *tool;
-    if (recipe_command(draft, "CXX", STRINGS("c++", "g++", "clang++"), out, &tool) &&
+    strings candidates;
+    TRY(platform_find_host(draft, &candidates, out_executor));
+    if (recipe_command(draft, "CXX", candidates, out, &tool) &&
         recipe_version(draft, *out, true, out_version))
         return true;
     return FAIL("host needs a C++ compiler: %s.\nInstall g++ 11 or later, or set CXX.\n%s",
@@ -33,8 +36,8 @@ static strings code_flags(recipe_draft *draft) {
 
 static bool configure_front(recipe_draft *draft, const build_target *target) {
     strings compiler, preprocess = {0};
-    const char *version;
-    TRY(find_compiler(draft, target, &compiler, &version));
+    const char *version, *executor;
+    TRY(find_compiler(draft, target, &compiler, &version, &executor));
     strings_add(&preprocess, compiler);
     strings_add(&preprocess,
                 STRINGS("-E", "-x", "c++", "-std=gnu++17", "-I",
@@ -51,10 +54,9 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
 
 static bool configure_assemble(recipe_draft *draft, const build_target *target) {
     strings compiler, flags = code_flags(draft);
-    const char *version, *executor = str_format("%s/lib/libkiln-host.a", process_prefix());
+    const char *version, *executor;
     span bytes;
-    TRY(find_compiler(draft, target, &compiler, &version));
-    recipe_file(draft, executor);
+    TRY(find_compiler(draft, target, &compiler, &version, &executor));
     TRY(file_read(executor, &bytes));
     /* The survey has already shown the warnings. */
     PUSH(flags, toolchain_wants_werror(draft) ? "-Werror" : "-w");

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 
 const char *vendor_name(kiln_vendor vendor) {
-    return vendor == KILN_VENDOR_CUDA ? "cuda" : vendor == KILN_VENDOR_HIP ? "hip" : "host";
+    return vendor == KILN_VENDOR_CUDA    ? "cuda"
+           : vendor == KILN_VENDOR_HIP   ? "hip"
+           : vendor == KILN_VENDOR_METAL ? "metal"
+                                         : "host";
 }
 
 /* The end of one KEY=value, or NULL if it could leak out of its #define. */
@@ -119,8 +122,8 @@ static bool choose_targets(settings *out) {
     build_targets all = {0};
     strings skip = str_split(record_value(out->lists, "skip"), " \t,");
     EACH(i, skip)
-        if (!span_in(str_span(skip.at[i]), " cuda hip host "))
-            return FAIL("KILN_SKIP: '%s' is no vendor; use cuda, hip or host", skip.at[i]);
+        if (!span_in(str_span(skip.at[i]), " cuda hip metal host "))
+            return FAIL("KILN_SKIP: '%s' is no vendor; use cuda, hip, metal or host", skip.at[i]);
     strings words = targets_split(record_value(out->lists, "targets"));
     if (!ask_toolkit(out, skip, &words) || !settings_parse_targets(str_join(words, " "), &all))
         return FAIL_IN(str_format("%s.targets", out->library));

@@ -12,7 +12,7 @@ static const char known_names[] =
     "gfx900 gfx902 gfx904 gfx909 gfx90c gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 "
     "gfx1153 gfx1200 gfx1201 gfx1250 gfx1251 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 "
     "gfx1036 gfx1010 gfx1011 gfx1012 gfx1013 gfx9-generic gfx9-4-generic gfx10-1-generic "
-    "gfx10-3-generic gfx11-generic gfx12-generic gfx12-5-generic host native all all-major";
+    "gfx10-3-generic gfx11-generic gfx12-generic gfx12-5-generic metal host native all all-major";
 
 /* The generations that TORCH_CUDA_ARCH_LIST takes by name. */
 static const char *const generations[][2] = {
@@ -144,7 +144,7 @@ static bool add_word(const char *typed, build_targets *out) {
     EACH(i, words)
         if (!add_spelling(words.at[i], out))
             return FAIL("'%s' is no target. %sUse sm_NN[a|f], compute_NN, gfxNNN or gfxN-generic "
-                        "(either with :sramecc+ or :xnack-), host, native or all-major",
+                        "(either with :sramecc+ or :xnack-), metal, host, native or all-major",
                         typed, targets_suggestion(word));
     return true;
 }

@@ -3,9 +3,10 @@
 #include <stdio.h>
 
 const toolchain *toolchain_of(kiln_vendor vendor) {
-    return vendor == KILN_VENDOR_CUDA  ? &cuda_toolchain
-           : vendor == KILN_VENDOR_HIP ? &hip_toolchain
-                                       : &host_toolchain;
+    return vendor == KILN_VENDOR_CUDA    ? &cuda_toolchain
+           : vendor == KILN_VENDOR_HIP   ? &hip_toolchain
+           : vendor == KILN_VENDOR_METAL ? &metal_toolchain
+                                         : &host_toolchain;
 }
 
 /* Config goes through a header, since nvcc and hipcc mangle commas and quotes in -D. */
@@ -68,8 +69,9 @@ bool job_run(const job *step, const char *command, strings arguments, bool quiet
     strings line = record_values(step->recipe, command);
     /* A compiler cache has nothing to offer other programs, and sccache refuses to run them. */
     bool cache = job_is_behind(step, "ccache") || job_is_behind(step, "sccache");
-    if (!cache || !(str_ends(command, "-link") || strings_have(line, "rtc") ||
-                    step->target.vendor == KILN_VENDOR_HOST))
+    if (!cache ||
+        !(str_ends(command, "-link") || strings_have(line, "rtc") ||
+          step->target.vendor == KILN_VENDOR_HOST || step->target.vendor == KILN_VENDOR_METAL))
         strings_add(&argv, step->launcher);
     strings_add(&argv, line);
     strings_add(&argv, arguments);

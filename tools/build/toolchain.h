@@ -33,7 +33,7 @@ typedef struct {
     bool (*declare)(const job *, const char *ir_path, signatures *out);
 } toolchain;
 
-extern const toolchain cuda_toolchain, hip_toolchain, host_toolchain;
+extern const toolchain cuda_toolchain, hip_toolchain, metal_toolchain, host_toolchain;
 
 const toolchain *toolchain_of(kiln_vendor vendor);
 

@@ -69,7 +69,18 @@ static bool assemble_part(const job *step, span text, kiln_hash hash, buffer *ou
                                            result.record.fingerprint, "its stamp is wrong"));
 }
 
+/* AIR is neither rewritten nor stamped, and linking it takes no time worth saving. */
+static bool assemble_air(const job *step, const char *ir_path) {
+    span bytes;
+    buffer images = {0};
+    TRY(metal_toolchain.assemble(step, ir_path, &bytes));
+    step_add_part(&images, bytes);
+    return step_finish(step->output, buf_span(&images), (kiln_hash){{0}}, str_span(""));
+}
+
 static bool assemble(const job *step, const char *ir_path) {
+    if (step->target.vendor == KILN_VENDOR_METAL)
+        return assemble_air(step, ir_path);
     rewritten ir = {0};
     TRY(rewrite(step, ir_path, &ir));
     TRY(assertions_check_ir(step->recipe, &ir.module, &ir.matched));

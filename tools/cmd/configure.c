@@ -4,6 +4,7 @@
 
 #include "assertions/assertions.h"
 #include "beside_step.h"
+#include "build/platform_find.h"
 #include "build/toolchain.h"
 #include "library.h"
 
@@ -55,6 +56,9 @@ static bool configure_embed(recipe_draft *draft) {
     strings config = {0};
     if (!settings_parse_config(recipe_text(draft, "config"), &config))
         return FAIL_IN(str_format("%s.config", draft->from->library));
+    const link_platform *linked;
+    TRY(platform_find(draft, &linked));
+    recipe_put(draft, "platform", STRINGS(linked->name));
     recipe_put(draft, "library", STRINGS(draft->from->library));
     recipe_put(draft, "config", config);
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));

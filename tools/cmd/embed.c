@@ -27,7 +27,7 @@ static bool add_module(joining *state, const char *source, const char *path) {
         added->types = types;
         EACH(i, added->images)
             state->rewritten =
-                state->rewritten || added->images.at[i]->target.vendor != KILN_VENDOR_HOST;
+                state->rewritten || added->images.at[i]->target.vendor < KILN_VENDOR_HOST;
     }
     strings_add(&state->matched, step_matched(path));
     return assertions_check_caps(state->recipe, found.at[0], source, &state->matched);
@@ -54,6 +54,7 @@ static bool run(const arguments *given) {
                              .config = record_values(recipe, "config")},
                      .recipe = recipe};
     library *lib = &state.lib;
+    TRY(platform_parse(record_value(recipe, "platform"), &lib->platform));
     strings words = str_split(list.data, " \t\r\n");
     for (size_t i = 0; i + 1 < words.count; i += 2)
         TRY(add_module(&state, words.at[i], words.at[i + 1]));
@@ -63,7 +64,7 @@ static bool run(const arguments *given) {
     TRY((library_name_modules(lib) && library_resolve(lib) &&
          beside_write(recipe, lib, folder,
                       str_format("%s/beside.list", path_folder(given->operands.at[0]))) &&
-         library_write_pack(lib, &pack)) ||
+         library_write_pack(lib, &pack) && library_check_archive(lib, pack)) ||
         FAIL_IN(str_format("library '%s'", lib->name)));
     TRY(file_update_pieces(str_format("%s/%s.kiln", folder, lib->name), pack));
     TRY(file_update_pieces(str_format("%s/lib%s.a", folder, lib->name),

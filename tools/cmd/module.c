@@ -6,6 +6,7 @@
 #include "beside_step.h"
 #include "image/image.h"
 #include "image/import.h"
+#include "image/metallib.h"
 
 typedef struct {
     const arguments *given;
@@ -116,7 +117,7 @@ static bool run(const arguments *given) {
     compression level;
     TRY(recipe_load(option_value(given, "--recipe"), &recipe) &&
         compression_parse(record_value(recipe, "compress"), &level));
-    TRY(gather(&state) &&
+    TRY(gather(&state) && metallib_declare(&state.lib, &state.types) &&
         file_write(str_format("%s.types", output), signatures_write(state.types)));
 
     buffer notes = {0}, contents = {0};

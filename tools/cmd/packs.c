@@ -4,6 +4,7 @@
 #include "beside.h"
 #include "container.h"
 #include "file.h"
+#include "foreign.h"
 #include "image/ar_file.h"
 #include "map.h"
 
@@ -21,15 +22,20 @@ static kiln_status collect(void *context, kiln_view *view) {
     return KILN_OK;
 }
 
+static bool read_object(const char *path, span bytes, packs *out) {
+    return packs_status(path, kiln_foreign_is(bytes.data, bytes.size)
+                                  ? kiln_foreign_walk(bytes.data, bytes.size, collect, out)
+                                  : kiln_container_walk(bytes.data, bytes.size, collect, out));
+}
+
 static bool read_archive(const char *path, span bytes, packs *out) {
     ar_members members = {0};
     TRY(ar_parse(bytes, &members) || FAIL_IN(path));
     EACH(i, members) {
         span member = members.at[i].bytes;
         /* Members are aligned to 2 only, so each is copied. */
-        if (span_starts(member, ELFMAG))
-            TRY(packs_status(path,
-                             kiln_container_walk(span_str(member), member.size, collect, out)));
+        if (span_starts(member, ELFMAG) || kiln_foreign_is(member.data, member.size))
+            TRY(read_object(path, (span){span_str(member), member.size}, out));
     }
     return true;
 }
@@ -42,7 +48,7 @@ bool packs_read(const char *path, packs *out) {
     if (ar_is_archive(bytes))
         TRY(read_archive(path, bytes, out));
     else
-        TRY(packs_status(path, kiln_container_walk(bytes.data, bytes.size, collect, out)));
+        TRY(read_object(path, bytes, out));
     kiln_enable_beside();
     EACH(i, *out)
         if (out->at[i]->flags & KILN_PACK_HAS_BESIDE)

@@ -2,6 +2,7 @@
 
 #include "ir/ir.h"
 #include "kiln_host_abi.h"
+#include "metallib.h"
 
 #include <stdlib.h>
 
@@ -27,6 +28,8 @@ bool image_is_llvm(span bytes) {
 const char *image_extension(const kiln_target *target) {
     if (target->vendor == KILN_VENDOR_CUDA)
         return target->ptx ? "ptx" : "cubin";
+    if (target->vendor == KILN_VENDOR_METAL)
+        return "metallib";
     return target->vendor == KILN_VENDOR_HIP ? "hsaco" : "so";
 }
 
@@ -156,6 +159,8 @@ static bool read_contents(image *out) {
     span bytes = out->bytes;
     if (span_starts(bytes, ELFMAG))
         return elf_read(out) || FAIL_IN(out->origin);
+    if (metallib_starts(bytes))
+        return metallib_read(out);
     if (span_starts(bytes, "version https://git-lfs"))
         return FAIL("%s: this is a git-lfs pointer, not the binary; run `git lfs pull`",
                     out->origin);
