@@ -6,6 +6,9 @@
 set -eu
 
 root=$1
+case $root in
+\~/*) root=$HOME/${root#??} ;; # most shells leave the ~ of PREFIX=~/x alone
+esac
 list=$root/share/kiln/installed-files
 
 remove() {
@@ -48,3 +51,4 @@ done
 echo share/kiln/installed-files >>"$new"
 [ ! -f "$list" ] || grep -vxFf "$new" "$list" | remove -
 install -m 644 "$new" "$list"
+echo "kiln is installed in $root"

@@ -22,5 +22,5 @@ dist:
 
 deb: all
 	@rm -rf $(BUILD)/deb
-	@$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/kiln PREFIX=/usr
+	@$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/kiln PREFIX=/usr >/dev/null
 	@packaging/deb.sh $(version) $(BUILD)/deb $(BUILD)

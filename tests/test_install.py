@@ -153,6 +153,11 @@ def test_upgrading_and_uninstalling_touch_only_kilns_files(tmp_path):
     assert "is not installed in" in run(*make, "uninstall", status=2)
 
 
+def test_a_tilde_in_the_prefix_is_the_home_folder(tmp_path):
+    run("make", "-C", ROOT, "-o", "all", f"BUILD={BUILD}", "PREFIX=~/x", "install", env={"HOME": tmp_path})
+    assert (tmp_path / "x/bin/kiln").exists()
+
+
 @functools.lru_cache
 def commands_and_options(prefix):
     """Each option that a command's help names and its parser accepts."""
