@@ -34,7 +34,11 @@ typedef enum kiln_status {
     KILN_ERROR_DAMAGED = 8,     /* stored bytes fail their checksum */
     KILN_ERROR_UNSUPPORTED = 9, /* this device, driver or kiln release lacks the feature */
     KILN_ERROR_DRIVER = 10,     /* the driver refused a call, or a kernel faulted */
-    KILN_ERROR_IO = 11          /* a file could not be read */
+    KILN_ERROR_IO = 11,         /* a file could not be read */
+    /* From kiln_interop.h only. */
+    KILN_ERROR_WRONG_ADAPTER = 32, /* the graphics and compute devices are different GPUs */
+    KILN_ERROR_NOT_SHAREABLE = 33, /* the graphics API will not export that resource */
+    KILN_ERROR_NO_ENTRY_POINT = 34 /* a driver or runtime lacks a function */
 } kiln_status;
 
 /* The message of this thread's latest failure, or "". Valid until its next failing call. */
@@ -109,6 +113,10 @@ KILN_API void kiln_pack_close(kiln_pack *pack);
 /* Links the decoder for `<name>.compress := smallest`. An archive brings it along by itself; a
  * program that opens such a pack from a file calls this once, anywhere. */
 KILN_API kiln_status kiln_enable_smallest(void);
+
+/* The same for `<name>.beside`, before such a pack is opened; and for a library that has both. */
+KILN_API kiln_status kiln_enable_beside(void);
+KILN_API kiln_status kiln_enable_beside_smallest(void);
 
 /* Checks every stored byte and decodes every image. Starts no driver. */
 KILN_API kiln_status kiln_pack_verify(kiln_pack *pack);
@@ -271,7 +279,8 @@ static inline kiln_arg kiln_make_arg(const void *data, size_t size) {
 typedef struct kiln_library {
     const void *bytes;
     uint64_t size;
-    const void *link_check, *decoder; /* only there to make the linker find them */
+    const void *link_check;       /* only there to make the linker find it */
+    kiln_status (*decoder)(void); /* the kiln_enable_ function that the pack needs, or NULL */
     kiln_pack *pack;
 } kiln_library;
 

@@ -2,6 +2,8 @@
  * Keeping them apart is what lets `make -n` write nothing, and `make clean` need no toolchain. */
 #include "command.h"
 
+#include "assertions/assertions.h"
+#include "beside_step.h"
 #include "build/toolchain.h"
 #include "library.h"
 
@@ -57,7 +59,7 @@ static bool configure_embed(recipe_draft *draft) {
     recipe_put(draft, "config", config);
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
     recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
-    return true;
+    return assertions_configure_library(draft);
 }
 
 static bool configure_target(recipe_draft *draft, const build_target *target, const char *step) {
@@ -74,15 +76,15 @@ static bool configure_target(recipe_draft *draft, const build_target *target, co
                STRINGS(str_format("the front end of %s", target->name), target->leader));
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
     recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
-    return tools->configure_assemble(draft, target);
+    return assertions_configure_ir(draft) && tools->configure_assemble(draft, target);
 }
 
 static bool fill(recipe_draft *draft) {
     const char *step = path_base(draft->path), *folder = path_base(path_folder(draft->path));
     if (str_equal(step, "module.recipe"))
-        return configure_module(draft);
+        return configure_module(draft) && beside_configure(draft, false);
     if (str_equal(step, "embed.recipe"))
-        return configure_embed(draft);
+        return configure_embed(draft) && beside_configure(draft, true);
     EACH(i, draft->from->targets)
         if (str_equal(draft->from->targets.at[i].folder, folder))
             return configure_target(draft, &draft->from->targets.at[i], step) ||
