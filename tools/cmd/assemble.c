@@ -2,6 +2,7 @@
 #include "step.h"
 
 #include "assertions/assertions.h"
+#include "build/locate.h"
 #include "image/image.h"
 #include "ir/ir.h"
 #include "ir/lower.h"
@@ -104,10 +105,24 @@ static bool assemble(const job *step, const char *ir_path) {
     return step_finish(step->output, buf_span(&images), key, buf_span(&notes));
 }
 
+/* Adds to an assembler's failure where in the user's files its errors are. */
+static bool add_places(const arguments *given, const job *step) {
+    const char *why = span_str(str_span(fail_message()));
+    const char *targets = path_folder(path_folder(option_value(given, "--recipe")));
+    strings leader = record_values(step->recipe, "leader");
+    bool compiled = !step_has_ir_source(step);
+    job front;
+    if (!strstr(why, "failed with exit status") || leader.count != 2 ||
+        (compiled &&
+         !step_open(given, str_format("%s/%s/front.recipe", targets, leader.at[1]), &front)))
+        return FAIL("%s", why);
+    return FAIL("%s%s", why, locate_errors(step, compiled ? &front : NULL));
+}
+
 static bool run(const arguments *given) {
     job step;
     TRY(step_open(given, option_value(given, "--recipe"), &step));
-    return assemble(&step, given->operands.at[0]) || step_blame(&step);
+    return assemble(&step, given->operands.at[0]) || step_blame(&step) || add_places(given, &step);
 }
 
 const command assemble_command = {"assemble",
