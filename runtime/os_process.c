@@ -1,17 +1,7 @@
 /* What keeps the loader whole when the process forks, or closes the library that holds it. */
 #include "os.h"
 
-#ifdef _WIN32
-#include <windows.h>
-
-void kiln_os_stay_loaded(void) {
-    static const wchar_t here;
-    HMODULE self;
-    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-                       &here, &self);
-}
-
-#else
+#ifndef _WIN32
 #include <dlfcn.h>
 #include <sched.h>
 

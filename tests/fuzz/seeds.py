@@ -86,6 +86,14 @@ def containers(project):
             *(vendor_files.compressed_bundle(version, 0, plain, zlib.compress(plain)) for version in (1, 3))]
 
 
+@fuzzer("tools/image/metallib.c platforms/metal/air.c platforms/metal/bitstream.c platforms/metal/function_list.c")
+def metallib(project):
+    project.library({"k.metal": (TESTS / "metal/kernels.metal").read_text()}, "metal")
+    project.make(env={"LLVM_AS": need("llvm-as-19"), "XCRUN": TESTS / "metal/xcrun.py"})
+    project.run("kiln", "extract", "build/embed/demo.kiln", "-o", ".")
+    return contents(project / "k.metal.metallib")
+
+
 @fuzzer("tools/types/dwarf.c tools/types/dwarf_sections.c tools/types/convert.c embed/type.c embed/header_types.c")
 def types(project):
     project.write("k.cu", TYPES)
