@@ -91,5 +91,9 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
     return true;
 }
 
+static bool link_objects(const job *step, strings inputs, span *out) {
+    return job_produce(step, "device-link", inputs, ".cubin", false, out);
+}
+
 const toolchain cuda_toolchain = {
-    "ptx", cuda_configure_front, cuda_configure_assemble, compile, import, assemble, declare};
+    "ptx", cuda_configure_front, cuda_configure_assemble, compile, import, assemble, declare, link_objects};

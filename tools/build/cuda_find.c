@@ -79,9 +79,20 @@ static bool check_nvcc_target(recipe_draft *draft, const char *tool, unsigned re
                    str_replace(str_join(known, " "), "compute_", "sm_")));
 }
 
+/* The nvcc on PATH is often a script that runs the real one, whose folder has the other tools. */
+static const char *folder_of_nvcc(recipe_draft *draft, const char *tool) {
+    static const char marker[] = "#$ _HERE_=";
+    const char *folder = path_folder(path_real(tool));
+    buffer plan = {0};
+    if (recipe_file(draft, str_format("%s/nvcc.profile", folder)) || !process_run(STRINGS(tool, "--dryrun", "-E", "-x", "cu", "/dev/null"), &plan))
+        return folder;
+    const char *here = strstr(plan.data, marker);
+    return here ? path_real(str_slice(here + strlen(marker), here + strcspn(here, "\r\n"))) : folder;
+}
+
 /* Replaces nvcc's command with `kiln rtc` on the NVRTC of nvcc's own toolkit. */
 static bool use_nvrtc(recipe_draft *draft, const char *nvcc, unsigned release, strings *argv) {
-    const char *home = path_folder(path_folder(path_real(nvcc))),
+    const char *home = path_folder(folder_of_nvcc(draft, nvcc)),
                *chosen = recipe_text(draft, "NVRTC");
     strings roots = STRINGS(home, str_format("%s/targets/x86_64-linux", home),
                             str_format("%s/targets/sbsa-linux", home));
@@ -129,6 +140,8 @@ bool cuda_configure_front(recipe_draft *draft, const build_target *target) {
         recipe_put(draft, "direct", STRINGS("1"));
     strings_add(&argv, STRINGS("-ptx", "-x", "cu",
                                str_format("-arch=%s", architecture("compute", &target->target))));
+    if (toolchain_is_relocatable(draft))
+        PUSH(argv, "-rdc=true");
     TRY(toolchain_add_flags(draft, "cuda_flags", &argv));
     recipe_put(draft, "compile", argv);
     return true;
@@ -165,6 +178,21 @@ static bool add_implied_flags(recipe_draft *draft, strings nvcc, const build_tar
     return true;
 }
 
+static bool configure_link(recipe_draft *draft, const build_target *target, const char *ptxas) {
+    strings places = {0}, nvlink;
+    const char *tool, *version;
+    PUSH(places, str_format("%s/nvlink", path_folder(path_real(ptxas))));
+    strings_add(&places, places_for(draft, "nvlink"));
+    if (!recipe_command(draft, "NVLINK", places, &nvlink, &tool) || !recipe_version(draft, nvlink, true, &version))
+        return missing(target, "nvlink", "NVLINK");
+    strings_add(&nvlink, STRINGS(str_format("-arch=%s", target->name), "-m64"));
+    if (toolchain_wants_werror(draft))
+        PUSH(nvlink, "--warning-as-error");
+    recipe_put(draft, "identity", STRINGS(version));
+    recipe_put(draft, "device-link", nvlink);
+    return true;
+}
+
 bool cuda_configure_assemble(recipe_draft *draft, const build_target *target) {
     if (target->target.ptx)
         return true;
@@ -172,7 +200,7 @@ bool cuda_configure_assemble(recipe_draft *draft, const build_target *target) {
     const char *tool, *version;
     buffer manual = {0};
     if (recipe_command(draft, "NVCC", places_for(draft, "nvcc"), &nvcc, &tool))
-        PUSH(places, str_format("%s/ptxas", path_folder(path_real(tool))));
+        PUSH(places, str_format("%s/ptxas", folder_of_nvcc(draft, tool)));
     else
         nvcc.count = 0;
     strings_add(&places, places_for(draft, "ptxas"));
@@ -186,6 +214,10 @@ bool cuda_configure_assemble(recipe_draft *draft, const build_target *target) {
     if (process_run(help, &manual) && !strstr(manual.data, str_format("'%s'", target->name)))
         return unsupported(target, tool, release, "");
     strings_add(&flags, STRINGS(str_format("-arch=%s", target->name), "-m64"));
+    if (toolchain_is_relocatable(draft)) {
+        PUSH(flags, "--compile-only");
+        TRY(configure_link(draft, target, tool));
+    }
     TRY(add_implied_flags(draft, nvcc, target, &flags));
     if (toolchain_wants_werror(draft))
         strings_add(&flags, STRINGS("--warning-as-error", "--warn-on-spills"));

@@ -7,6 +7,7 @@
 #include "ir/lower.h"
 #include "kiln_host_abi.h"
 #include "names.h"
+#include "scratch/scratch.h"
 #include "types/declared.h"
 
 enum { SECTION_RETAINED = 1 << 21 };
@@ -102,7 +103,24 @@ static void export_as(buffer *out, const char *declaration, const char *prefix,
                declaration, prefix, symbol);
 }
 
-static void write_entry(survey *found, const elf_symbol *symbol, size_t number, buffer *out) {
+/* Returns the function that each thread runs. The scratch's address follows the arguments. */
+static const char *write_scratch(const program *plan, const char *symbol, const char *weak, size_t number, buffer *out) {
+    const routine *user = program_user(plan, symbol);
+    if (!user)
+        return str_format("kiln_kernel%zu::call", number);
+    const char *note = scratch_note(plan, user, (const char[]){KILN_HIDDEN_SCRATCH, 0});
+    const char *variable = str_format("const unsigned char kiln_note%zu[%zu]", number, strlen(note));
+    export_as(out, str_format("%s%s", weak, variable), SCRATCH_NOTE_PREFIX, symbol);
+    buf_format(out, "%s = {%s};\n", variable, scratch_note_numbers(note));
+    return str_format("[](void **args) { ::kiln::detail::enter_kernel(args[kiln_kernel%zu::describe().count], %u); kiln_kernel%zu::call(args); }", number, (unsigned)scratch_stride(user), number);
+}
+
+/* A template's instance may be in several files of one link. */
+static const char *weakness(const elf_symbol *symbol) {
+    return ELF64_ST_BIND(symbol->entry.st_info) > STB_GLOBAL ? "__attribute__((weak)) " : "";
+}
+
+static void write_entry(survey *found, const program *plan, const elf_symbol *symbol, size_t number, buffer *out) {
     symbol_name name = name_of_symbol(symbol->name);
     const die *function = type_reader_function(&found->reader, &found->file, symbol);
     const char *address =
@@ -114,17 +132,18 @@ static void write_entry(survey *found, const elf_symbol *symbol, size_t number, 
                address, address);
     const char *entry = str_format("int kiln_entry%zu(kiln_host_launch *launch)", number);
     const char *params = str_format("const kiln_kernel%zu::layout kiln_params%zu", number, number);
-    export_as(out, entry, KILN_HOST_ENTRY_PREFIX, symbol->name);
-    export_as(out, params, KILN_HOST_PARAMS_PREFIX, symbol->name);
+    const char *weak = weakness(symbol), *body = write_scratch(plan, symbol->name, weak, number, out);
+export_as(out, str_format("%s%s", weak, entry), KILN_HOST_ENTRY_PREFIX, symbol->name);
+    export_as(out, str_format("%s%s", weak, params), KILN_HOST_PARAMS_PREFIX, symbol->name);
     buf_format(out,
-               "%s { return kiln_host_run(launch, kiln_kernel%zu::call); }\n%s = "
+               "%s { return kiln_host_run(launch, %s); }\n%s = "
                "kiln_kernel%zu::describe();\n",
-               entry, number, params, number);
+               entry, body, params, number);
 }
 
-static void write_global(const char *symbol, const char *name, size_t number, buffer *out) {
+static void write_global(const char *symbol, const char *name, const char *weak, size_t number, buffer *out) {
     const char *global = str_format("const kiln_host_global kiln_global%zu", number);
-    export_as(out, global, KILN_HOST_GLOBAL_PREFIX, symbol);
+    export_as(out, str_format("%s%s", weak, global), KILN_HOST_GLOBAL_PREFIX, symbol);
     buf_format(out, "%s = {(const void *)&::%s, sizeof(::%s)};\n", global, name, name);
 }
 
@@ -138,16 +157,17 @@ static bool compile(const job *step, const char *depfile, span *out) {
     TRY(lower_cuda(step->source, preprocessed, &lowered) && file_write(unit, lowered));
     TRY(job_run(step, "survey", STRINGS(unit, "-o", object), false) &&
         file_rename(object, survey_path(step->output)));
-    TRY(read_survey(step->output, &found));
+    program plan;
+TRY(read_survey(step->output, &found) && scratch_plan_object(&found.file, &plan));
     buffer text = {0};
     buf_add(&text, lowered.data, lowered.size);
     buf_text(&text, "\n# 1 \"<kiln's entry points>\"\n");
     EACH(i, found.file.symbols) {
         const elf_symbol *symbol = &found.file.symbols.at[i];
         if (is_marked(symbol, STT_FUNC))
-            write_entry(&found, symbol, i, &text);
+            write_entry(&found, &plan, symbol, i, &text);
         else if (is_marked(symbol, STT_OBJECT))
-            write_global(symbol->name, name_of_symbol(symbol->name).source, i, &text);
+            write_global(symbol->name, name_of_symbol(symbol->name).source, weakness(symbol), i, &text);
     }
     *out = buf_span(&text);
     return true;
@@ -162,15 +182,19 @@ span host_stamp(span text, kiln_hash fingerprint) {
     for (size_t i = 0; i < sizeof fingerprint.bytes; i++)
         buf_format(&out, "%u,", fingerprint.bytes[i]);
     buf_text(&out, "};\n");
-    write_global(KILN_STAMP_SYMBOL, "kiln_stamp", SIZE_MAX, &out);
+    write_global(KILN_STAMP_SYMBOL, "kiln_stamp", "", SIZE_MAX, &out);
     return buf_span(&out);
 }
 
-static bool assemble(const job *step, const char *ir_path, span *out) {
+static bool link_objects(const job *step, strings inputs, span *out) {
     strings arguments = {0};
-    PUSH(arguments, ir_path);
+    strings_add(&arguments, inputs);
     strings_add(&arguments, record_values(step->recipe, "link"));
     return job_produce(step, "assemble", arguments, ".so", false, out);
+}
+
+static bool assemble(const job *step, const char *ir_path, span *out) {
+    return step->relocatable ? job_produce(step, "assemble", STRINGS("-c", ir_path), ".o", false, out) : link_objects(step, STRINGS(ir_path), out);
 }
 
 static bool declare(const job *step, const char *ir_path, signatures *out) {
@@ -189,4 +213,4 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
 }
 
 const toolchain host_toolchain = {"ii",     configure_front, configure_assemble, compile, NULL,
-                                  assemble, declare};
+                                  assemble, declare, link_objects};

@@ -3,10 +3,27 @@
 #include "cuda_find.h"
 #include "library.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 const char *vendor_name(kiln_vendor vendor) {
     return vendor == KILN_VENDOR_CUDA ? "cuda" : vendor == KILN_VENDOR_HIP ? "hip" : "host";
+}
+
+bool settings_is_on(const char *value) {
+    return *value && !span_in(str_span(str_lower(value)), " 0 no false off ");
+}
+
+bool settings_target_matches(const char *pattern, const build_target *target, bool *out) {
+    build_targets named = {0};
+    *out = false;
+    if (strpbrk(pattern, "*%"))
+        *out = fnmatch(str_replace(str_lower(pattern), "%", "*"), target->name, 0) == 0;
+    else
+        TRY(settings_parse_targets(pattern, &named));
+    EACH(i, named)
+        *out = *out || str_equal(named.at[i].name, target->name) || str_equal(named.at[i].name, target->target.processor);
+    return true;
 }
 
 /* The end of one KEY=value, or NULL if it could leak out of its #define. */
@@ -136,6 +153,27 @@ static bool choose_targets(settings *out) {
                 out->library);
 }
 
+/* Applies a source's own list of targets. No tool links PTX ahead of time. */
+static bool narrow_targets(settings *out) {
+    strings only = targets_split(record_value(out->lists, "only"));
+    build_targets kept = {0};
+    EACH(i, out->targets) {
+        const build_target *target = &out->targets.at[i];
+        bool wanted = !only.count, matches;
+        EACH(p, only) {
+            TRY(settings_target_matches(only.at[p], target, &matches) || FAIL_IN(str_format("%s.targets", record_value(out->lists, "owner"))));
+            wanted = wanted || matches;
+        }
+        out->limited = out->limited || !wanted;
+        if (wanted && target->target.ptx && settings_is_on(record_value(out->lists, "relocatable")))
+            PUSH(out->unlinked, target->name);
+        else if (wanted)
+            PUSH(kept, *target);
+    }
+    out->targets = kept;
+    return true;
+}
+
 bool settings_parse(strings words, settings *out) {
     *out = (settings){0};
     EACH(i, words) {
@@ -156,5 +194,5 @@ bool settings_parse(strings words, settings *out) {
     }
     out->library = record_value(out->lists, "library");
     out->folder = record_value(out->lists, "folder");
-    return library_check_name(out->library) && choose_targets(out) && choose_leaders(out);
+    return library_check_name(out->library) && choose_targets(out) && narrow_targets(out) && choose_leaders(out);
 }

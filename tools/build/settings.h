@@ -12,6 +12,8 @@ typedef struct {
     const char *library, *folder;
     build_targets targets;
     strings skipped; /* the targets of vendors in KILN_SKIP */
+    strings unlinked; /* the PTX targets, if these sources are relocatable */
+    bool limited; /* the source's own list leaves some targets out */
 } settings;
 
 /* Also puts the ":env:" list into the environment. */
@@ -19,6 +21,12 @@ bool settings_parse(strings words, settings *out);
 
 /* Splits <name>.config at blanks outside quotes and brackets, into sorted KEY=value pairs. */
 bool settings_parse_config(const char *text, strings *out);
+
+/* Anything but nothing, 0, no, false and off. */
+bool settings_is_on(const char *value);
+
+/* A pattern is a target in any spelling, or a name with '*' or '%' as wildcards. */
+bool settings_target_matches(const char *pattern, const build_target *target, bool *out);
 
 const char *vendor_name(kiln_vendor vendor);
 

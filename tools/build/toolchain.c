@@ -24,6 +24,7 @@ bool toolchain_add_flags(recipe_draft *draft, const char *vendor_flags, strings 
         recipe_file(draft, path);
         strings_add(argv, STRINGS("-include", path));
     }
+    strings_add(argv, STRINGS("-I", str_format("%s/share/kiln/include/device", process_prefix())));
     recipe_environment(draft, "CPATH");
     recipe_environment(draft, "CPLUS_INCLUDE_PATH");
     strings_add(argv, recipe_setting(draft, "flags"));
@@ -46,8 +47,11 @@ strings toolchain_code_flags(recipe_draft *draft, const char *vendor_flags) {
 }
 
 bool toolchain_wants_werror(recipe_draft *draft) {
-    const char *value = str_lower(recipe_text(draft, "werror"));
-    return *value && !span_in(str_span(value), " 0 no false off ");
+    return settings_is_on(recipe_text(draft, "werror"));
+}
+
+bool toolchain_is_relocatable(recipe_draft *draft) {
+    return settings_is_on(recipe_text(draft, "relocatable"));
 }
 
 const char *toolchain_skip_hint(const build_target *target) {

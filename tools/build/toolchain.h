@@ -15,6 +15,8 @@ typedef struct {
     strings launcher;
     bool verbose;
     bool types_follow; /* `declare` will be asked about this IR */
+bool relocatable; /* `assemble` makes an object, for `link` */
+strings variant; /* KEY=value */
 } job;
 
 typedef struct {
@@ -31,6 +33,10 @@ typedef struct {
     bool (*assemble)(const job *, const char *ir_path, span *out_image);
     /* The signatures of the kernels that `compile` put in the file `ir_path`. */
     bool (*declare)(const job *, const char *ir_path, signatures *out);
+
+    /* The files of objects, and the user's device libraries for this vendor, to an image. NULL
+     * where there is no relocatable code. */
+    bool (*link)(const job *, strings inputs, span *out_image);
 } toolchain;
 
 extern const toolchain cuda_toolchain, hip_toolchain, host_toolchain;
@@ -45,6 +51,9 @@ bool toolchain_add_flags(recipe_draft *draft, const char *vendor_flags, strings 
 strings toolchain_code_flags(recipe_draft *draft, const char *vendor_flags);
 
 bool toolchain_wants_werror(recipe_draft *draft);
+
+/* Whether the recipe is for sources that are linked with others. */
+bool toolchain_is_relocatable(recipe_draft *draft);
 
 /* The remedy that goes with every missing or unfit toolchain. */
 const char *toolchain_skip_hint(const build_target *target);

@@ -1,9 +1,10 @@
-/* IR to image: export, fingerprint, stamp, assemble. */
+/* IR to image: plan scratch, export, fingerprint, stamp, assemble. */
 #include "step.h"
 
 #include "image/image.h"
 #include "ir/ir.h"
 #include "ir/lower.h"
+#include "scratch/scratch.h"
 
 #include <stdlib.h>
 
@@ -28,7 +29,11 @@ static bool rewrite(const job *step, const char *path, rewritten *out) {
     ir_policy policy = {.export_kernels = true};
     EACH(i, globs)
         PUSH(policy.rules, (ir_rule){.action = IR_EXPORT, .glob = globs.at[i]});
+    TRY((step->target.vendor == KILN_VENDOR_CUDA ? scratch_plan_ptx : scratch_plan_llvm)(path, out->text, step->relocatable, &out->text));
     TRY(ir_parse(path, out->text, &out->module));
+    for (size_t i = 0; step->relocatable && i < out->module.symbols.count; i++)
+        if (!out->module.symbols.at[i].defined)
+            out->module.symbols.at[i].fixed = "the linker finds its definition";
     out->text = ir_rewrite(&out->module, &policy);
     out->hash = kiln_hash_bytes(out->text.data, out->text.size);
     EACH(i, policy.rules)
@@ -37,35 +42,32 @@ static bool rewrite(const job *step, const char *path, rewritten *out) {
     return ir_parse(path, out->text, &out->module);
 }
 
-static kiln_hash hash_with(kiln_hash seed, records recipe, strings keys) {
-    buffer text = {0};
-    buf_add(&text, &seed, sizeof seed);
-    EACH(i, keys)
-        record_write(&text, keys.at[i], record_values(recipe, keys.at[i]));
-    return kiln_hash_bytes(text.data, text.size);
-}
-
 static kiln_hash fingerprint_of(const job *step, kiln_hash ir) {
     bool own_back_end = step_has_ir_source(step) && *record_value(step->recipe, "identity-ir");
-    return hash_with(ir, step->recipe,
+    return step_hash(ir, step->recipe,
                      STRINGS("target", own_back_end ? "identity-ir" : "identity", "flags", "abi"));
 }
 
 static bool assemble_part(const job *step, span text, kiln_hash hash, buffer *out) {
-    const toolchain *tools = toolchain_of(step->target.vendor);
-    const char *stamped = str_format("%s.%s", step->output, tools->ir_extension);
     kiln_hash fingerprint = fingerprint_of(step, hash);
-    bool host = step->target.vendor == KILN_VENDOR_HOST;
-    ir_module parsed;
-    image result;
     span bytes;
-    TRY(host || ir_parse(step->source, text, &parsed));
-    TRY(file_write(stamped, host ? host_stamp(text, fingerprint) : ir_stamp(&parsed, fingerprint)));
-    TRY(tools->assemble(step, stamped, &bytes) && image_parse(step->source, bytes, &result));
-    step_add_part(out, bytes);
-    return packs_status("the assembler's output",
-                        kiln_view_mismatch(KILN_ERROR_MISMATCH, fingerprint,
-                                           result.record.fingerprint, "its stamp is wrong"));
+    return step_stamp_and_assemble(step, text, fingerprint, &bytes) && step_add_image(step, bytes, fingerprint, out);
+}
+
+/* `kiln link` adds the one stamp, in an object of its own. */
+static bool assemble_object(const job *step, const rewritten *ir, buffer *out) {
+    const toolchain *tools = toolchain_of(step->target.vendor);
+    const char *path = str_format("%s.%s", step->output, tools->ir_extension);
+    const char *least = "struct kiln_host_global { const void *address; __SIZE_TYPE__ size; };\n";
+    span object;
+    if (step->target.vendor == KILN_VENDOR_HIP)
+        least = "target triple = \"amdgcn-amd-amdhsa\"\n";
+    if (step->target.vendor == KILN_VENDOR_CUDA)
+        least = str_format(".version %u.%u\n.target %s\n.address_size 64\n", ir->module.version / 10, ir->module.version % 10, ir->module.target);
+    TRY(file_write(path, ir->text) && tools->assemble(step, path, &object));
+    step_add_part(out, object);
+    step_add_part(out, str_span(least));
+    return true;
 }
 
 static bool assemble(const job *step, const char *ir_path) {
@@ -73,15 +75,19 @@ static bool assemble(const job *step, const char *ir_path) {
     TRY(rewrite(step, ir_path, &ir));
     /* Another copy of the assembler may call itself the same, so it runs again. */
     kiln_hash key =
-        hash_with(fingerprint_of(step, ir.hash), step->recipe, STRINGS("program", "kiln", "split"));
+        step_hash(fingerprint_of(step, ir.hash), step->recipe, STRINGS("program", "kiln", "split"));
     buffer notes = {0}, images = {0};
     span bytes;
     record_write(&notes, "matched", ir.matched);
+    record_write(&notes, "fingerprint", STRINGS(kiln_hash_hex(fingerprint_of(step, ir.hash)).text));
     if (step_is_done(step->output, key, &bytes))
         return step_finish(step->output, bytes, key, buf_span(&notes));
 
+    if (step->relocatable)
+        return assemble_object(step, &ir, &images) && step_finish(step->output, buf_span(&images), key, buf_span(&notes));
+
     ir_parts parts = {&ir.text, 1};
-    if (step->target.vendor == KILN_VENDOR_CUDA)
+    if (step->target.vendor == KILN_VENDOR_CUDA && !step->variant.count)
         parts = ptx_split(&ir.module, strtoul(record_value(step->recipe, "split"), NULL, 10));
     EACH(i, parts)
         TRY(assemble_part(step, parts.at[i],

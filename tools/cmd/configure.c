@@ -3,12 +3,14 @@
 #include "command.h"
 
 #include "build/toolchain.h"
+#include "build/triton.h"
+#include "build/variants.h"
 #include "library.h"
 
 #include <stdio.h>
 
-static const char *const target_steps[] = {"front", "assemble"};
-static const char *const library_steps[] = {"module", "embed"};
+static const char *const target_steps[] = {"front", "assemble", "triton"};
+static const char *const library_steps[] = {"module", "link", "embed"};
 
 static void report_if_stale(const settings *current, const char *name) {
     const char *path = str_format("%s/%s.recipe", current->folder, name);
@@ -16,17 +18,30 @@ static void report_if_stale(const settings *current, const char *name) {
         printf("stale:%s\n", path);
 }
 
+/* One word: "<kind>:<label>", then "|from-<leader>:<target>" for each target that it is built for. */
+static void print_variant(const settings *current, const char *kind, const build_variant *of) {
+    bool limited = current->limited;
+    printf("%s:%s", kind, of ? variant_label(of->pairs) : "");
+    EACH(i, current->targets) {
+        const build_target *target = &current->targets.at[i];
+        if (!of || of->built_for[i])
+            printf("|from-%s:%s", target->leader, target->folder);
+        limited = limited || (of && !of->built_for[i]);
+    }
+    puts(limited ? "|limited" : "");
+}
+
 /* A bad setting is left for `configure` to report, when the library is really wanted. */
 static bool plan(const arguments *given) {
     settings current;
-    if (!settings_parse(given->operands, &current)) {
+    build_variants variants;
+    if (!settings_parse(given->operands, &current) || !variants_parse(&current, &variants)) {
         puts("invalid");
         return true;
     }
     EACH(i, current.targets) {
         const build_target *target = &current.targets.at[i];
-        printf("%s:%s\nfrom-%s:%s\n", vendor_name(target->target.vendor), target->folder,
-               target->leader, target->folder);
+        printf("%s:%s\n", vendor_name(target->target.vendor), target->folder);
         for (size_t s = 0; s < COUNT_OF(target_steps); s++)
             report_if_stale(&current, str_format("%s/%s", target->folder, target_steps[s]));
     }
@@ -34,6 +49,11 @@ static bool plan(const arguments *given) {
         report_if_stale(&current, library_steps[s]);
     EACH(i, current.skipped)
         printf("skipped:%s\n", current.skipped.at[i]);
+    EACH(i, current.unlinked)
+        printf("unlinked:%s\n", current.unlinked.at[i]);
+    print_variant(&current, "plain", NULL);
+    EACH(i, variants)
+        print_variant(&current, "variant", &variants.at[i]);
     puts("planned");
     return true;
 }
@@ -44,9 +64,19 @@ static bool configure_module(recipe_draft *draft) {
     /* Which images a module has is not among its prerequisites once a target is gone. */
     recipe_setting(draft, "targets");
     recipe_setting(draft, "skip");
+    recipe_setting(draft, "only");
+    recipe_setting(draft, "variants");
+    recipe_setting(draft, "variants_exclude");
     recipe_put(draft, "compress", STRINGS(*method ? method : "default"));
     return !*method || compression_parse(method, &level) ||
            FAIL_IN(str_format("%s.compress", draft->from->library));
+}
+
+/* Nor is a source or library that is gone among a link's prerequisites. */
+static bool configure_link(recipe_draft *draft) {
+    recipe_setting(draft, "linked");
+    recipe_put(draft, "libraries", str_split(recipe_text(draft, "device_libs"), " \t"));
+    return true;
 }
 
 static bool configure_embed(recipe_draft *draft) {
@@ -55,6 +85,9 @@ static bool configure_embed(recipe_draft *draft) {
         return FAIL_IN(str_format("%s.config", draft->from->library));
     recipe_put(draft, "library", STRINGS(draft->from->library));
     recipe_put(draft, "config", config);
+    recipe_put(draft, "tuning", str_split(recipe_text(draft, "tuning"), " \t"));
+    recipe_put(draft, "prune", STRINGS(settings_is_on(recipe_text(draft, "prune")) ? "1" : ""));
+    recipe_put(draft, "werror", STRINGS(toolchain_wants_werror(draft) ? "1" : ""));
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
     recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
     return true;
@@ -63,6 +96,10 @@ static bool configure_embed(recipe_draft *draft) {
 static bool configure_target(recipe_draft *draft, const build_target *target, const char *step) {
     const toolchain *tools = toolchain_of(target->target.vendor);
     recipe_put(draft, "target", STRINGS(target->name));
+    if (str_equal(step, "triton.recipe"))
+        return triton_configure(draft, target);
+    if (toolchain_is_relocatable(draft))
+        recipe_put(draft, "relocatable", STRINGS("1"));
     if (str_equal(step, "front.recipe"))
         return tools->configure_front(draft, target);
     const char *split = recipe_text(draft, "split");
@@ -81,6 +118,8 @@ static bool fill(recipe_draft *draft) {
     const char *step = path_base(draft->path), *folder = path_base(path_folder(draft->path));
     if (str_equal(step, "module.recipe"))
         return configure_module(draft);
+    if (str_equal(step, "link.recipe"))
+        return configure_link(draft);
     if (str_equal(step, "embed.recipe"))
         return configure_embed(draft);
     EACH(i, draft->from->targets)
@@ -92,7 +131,8 @@ static bool fill(recipe_draft *draft) {
 
 static bool configure(const arguments *given) {
     settings current;
-    TRY(settings_parse(given->operands, &current));
+    build_variants variants;
+TRY(settings_parse(given->operands, &current) && variants_parse(&current, &variants));
     recipe_draft draft = recipe_begin(&current, option_value(given, "--output"));
     const char *why = option_value(given, "--why") ? recipe_staleness(&current, draft.path) : NULL;
     if (why)

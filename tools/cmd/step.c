@@ -1,5 +1,7 @@
 #include "step.h"
 
+#include "build/variants.h"
+#include "image/image.h"
 #include "types/declared.h"
 
 bool step_open(const arguments *given, const char *recipe, job *out) {
@@ -10,6 +12,15 @@ bool step_open(const arguments *given, const char *recipe, job *out) {
                  .launcher = process_split(launcher ? launcher : ""),
                  .verbose = option_value(given, "--verbose") != NULL};
     TRY(recipe_load(recipe, &out->recipe) && file_make_parents(out->output));
+    out->relocatable = strings_have(record_values(out->recipe, "relocatable"), "1");
+    out->variant = variant_of_label(option_value(given, "--variant"));
+    EACH(i, out->variant) {
+        for (int host = 0; host < 2; host++) {
+            strings define = {0};
+            strings_add(&define, STRINGS(host ? "preprocess" : "compile", str_format("-D%s", out->variant.at[i])));
+            PUSH(out->recipe, define);
+        }
+    }
     out->target_name = record_value(out->recipe, "target");
     return kiln_target_parse(out->target_name, &out->target) ||
            FAIL("%s: this is no target's recipe; delete it and run make again", recipe);
@@ -17,7 +28,8 @@ bool step_open(const arguments *given, const char *recipe, job *out) {
 
 bool step_blame(const job *step) {
     bool named = str_starts(fail_message(), str_format("%s:", step->source));
-    return named ? false : FAIL_IN(str_format("%s (%s)", step->source, step->target_name));
+    const char *variant = str_join(step->variant, ",");
+    return named && !*variant ? false : FAIL_IN(str_format("%s (%s%s%s)", step->source, step->target_name, *variant ? ", " : "", variant));
 }
 
 bool step_has_ir_source(const job *step) {
@@ -33,6 +45,31 @@ bool step_declare(const job *step, const char *ir_path, signatures *out) {
     TRY(file_read(ir_path, &text) && ir_parse(step->source, text, &ir));
     signatures_of_ir(&ir, NULL, NULL, out);
     return true;
+}
+
+kiln_hash step_hash(kiln_hash seed, records recipe, strings keys) {
+    buffer text = {0};
+    buf_add(&text, &seed, sizeof seed);
+    EACH(i, keys)
+        record_write(&text, keys.at[i], record_values(recipe, keys.at[i]));
+    return kiln_hash_bytes(text.data, text.size);
+}
+
+bool step_stamp_and_assemble(const job *step, span ir, kiln_hash fingerprint, span *out) {
+    const toolchain *tools = toolchain_of(step->target.vendor);
+    const char *stamped = str_format("%s.%s", step->output, tools->ir_extension);
+    bool host = step->target.vendor == KILN_VENDOR_HOST;
+    ir_module parsed;
+    TRY(host || ir_parse(step->source, ir, &parsed));
+    TRY(file_write(stamped, host ? host_stamp(ir, fingerprint) : ir_stamp(&parsed, fingerprint)));
+    return tools->assemble(step, stamped, out);
+}
+
+bool step_add_image(const job *step, span bytes, kiln_hash fingerprint, buffer *out) {
+    image result;
+    TRY(image_parse(step->source, bytes, &result));
+    step_add_part(out, bytes);
+    return packs_status("the assembler's output", kiln_view_mismatch(KILN_ERROR_MISMATCH, fingerprint, result.record.fingerprint, "its stamp is wrong"));
 }
 
 void step_add_part(buffer *out, span image) {
@@ -59,16 +96,12 @@ static const char *key_text(kiln_hash key, span contents) {
 }
 
 bool step_is_done(const char *output, kiln_hash key, span *out_contents) {
-    span notes;
-    return file_read(str_format("%s.key", output), &notes) && file_read(output, out_contents) &&
-           str_equal(record_value(record_parse(notes), "key"), key_text(key, *out_contents));
+    return file_read(output, out_contents) && str_equal(record_value(step_notes(output), "key"), key_text(key, *out_contents));
 }
 
-strings step_matched(const char *output) {
+records step_notes(const char *output) {
     span notes;
-    return file_read(str_format("%s.key", output), &notes)
-               ? record_values(record_parse(notes), "matched")
-               : (strings){0};
+    return file_read(str_format("%s.key", output), &notes) ? record_parse(notes) : (records){0};
 }
 
 bool step_finish(const char *output, span contents, kiln_hash key, span notes) {

@@ -5,11 +5,12 @@
 #include "build/toolchain.h"
 #include "command.h"
 
-#define STEP_OPTIONS " --output=! --recipe=! --source=! --launcher= --verbose "
+#define STEP_OPTIONS " --output=! --recipe=! --source=! --launcher= --variant= --verbose "
 #define STEP_USAGE "--recipe FILE --source FILE -o OUT"
 #define STEP_HELP                                                                              \
-    "  --launcher WORDS  run the compiler behind this command\n  --verbose         print the " \
-    "compiler's command line\n"
+    "  --launcher WORDS  run the compiler behind this command\n" \
+    "  --variant LABEL   the variant's keys and values, as @KEY-value@KEY-value\n" \
+    "  --verbose         print the compiler's command line\n"
 
 bool step_open(const arguments *given, const char *recipe, job *out);
 
@@ -22,7 +23,16 @@ bool step_has_ir_source(const job *step);
 /* The signatures of the kernels in the IR that the front step wrote. */
 bool step_declare(const job *step, const char *ir_path, signatures *out);
 
-/* What `assemble` writes is one image for each part of the module, each after its size. */
+/* A hash of `seed` and of the recipe's values for these keys. */
+kiln_hash step_hash(kiln_hash seed, records recipe, strings keys);
+
+/* Adds the stamp to IR, and assembles it. */
+bool step_stamp_and_assemble(const job *step, span ir, kiln_hash fingerprint, span *out);
+
+/* Appends a finished image, after checking that it has its stamp. */
+bool step_add_image(const job *step, span bytes, kiln_hash fingerprint, buffer *out);
+
+/* What `assemble` writes is one image for each part of the module, each after its size. For relocatable code, it is an object and then the least IR that assembles. */
 void step_add_part(buffer *out, span image);
 bool step_read_parts(const char *path, pieces *out);
 
@@ -31,8 +41,8 @@ bool step_read_parts(const char *path, pieces *out);
  * skipped. */
 bool step_is_done(const char *output, kiln_hash key, span *out_contents);
 
-/* The export patterns that matched in `output`, from the notes of step_finish. */
-strings step_matched(const char *output);
+/* The notes of step_finish. "matched" has the export patterns that matched in `output`. */
+records step_notes(const char *output);
 
 /* Writes the key first, with `notes` as further records. It names the output's own hash, so an
  * interrupt between the two files only costs a rebuild. */

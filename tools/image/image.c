@@ -2,6 +2,7 @@
 
 #include "ir/ir.h"
 #include "kiln_host_abi.h"
+#include "scratch/scratch.h"
 
 #include <stdlib.h>
 
@@ -77,6 +78,15 @@ static span ptx_initializer(span statement) {
     return buf_span(&bytes);
 }
 
+static int by_symbol(const void *left, const void *right) {
+    return strcmp(((const image_symbol *)left)->symbol, ((const image_symbol *)right)->symbol);
+}
+
+static void sort_symbols(image *of) {
+    SORT(of->kernels, by_symbol);
+    SORT(of->globals, by_symbol);
+}
+
 static bool ptx_read(const ir_module *ptx, image *out) {
     if (!ptx->target || !ptx->version || !kiln_target_parse(ptx->target, &out->target))
         return FAIL("%s: it lacks a valid .version or .target directive", out->origin);
@@ -93,9 +103,11 @@ static bool ptx_read(const ir_module *ptx, image *out) {
         } else if (symbol->defined && symbol->kind == IR_VARIABLE && !symbol->shared_memory) {
             image_add_global(out, symbol->name);
             if (str_equal(symbol->name, KILN_STAMP_SYMBOL))
-                note_stamp(out, ptx_initializer(symbol->statement));
-        }
-    }
+                note_stamp(out, ptx_initializer(symbol->statement)); } }
+    sort_symbols(out);
+    EACH(i, ptx->symbols)
+        if (str_starts(ptx->symbols.at[i].name, SCRATCH_NOTE_PREFIX))
+            TRY(scratch_read_note(out, ptx->symbols.at[i].name, ptx_initializer(ptx->symbols.at[i].statement)) || FAIL_IN(out->origin));
     return true;
 }
 
@@ -130,18 +142,17 @@ static bool elf_read(image *out) {
     if (gpu && file.header.e_type == ET_REL)
         return FAIL("it is relocatable device code, which no driver loads; link it first (nvlink, "
                     "ld.lld -shared), or build it without -rdc");
-    if (gpu)
-        return file.header.e_machine == MACHINE_CUDA ? cubin_read(&file, out)
-                                                     : hsaco_read(&file, out);
-    if (out->record.flags & KILN_IMAGE_STAMPED)
-        return host_image_read(&file, out);
-    return FAIL("it is an ELF file for a CPU, with no CUDA or HIP device code in it; check that it "
+    if (!gpu && !(out->record.flags & KILN_IMAGE_STAMPED))
+        return FAIL("it is an ELF file for a CPU, with no CUDA or HIP device code in it; check that it "
                 "is the file that was meant, or use `kiln extract` if kiln built it");
+    TRY(!gpu ? host_image_read(&file, out) : file.header.e_machine == MACHINE_CUDA ? cubin_read(&file, out) : hsaco_read(&file, out));
+    sort_symbols(out);
+    EACH(i, file.symbols)
+        TRY(scratch_read_note(out, file.symbols.at[i].name, elf_symbol_bytes(&file, &file.symbols.at[i])));
+    return true;
 }
 
-static int by_symbol(const void *left, const void *right) {
-    return strcmp(((const image_symbol *)left)->symbol, ((const image_symbol *)right)->symbol);
-}
+
 
 static bool read_contents(image *out) {
     span bytes = out->bytes;
@@ -169,8 +180,5 @@ bool image_parse(const char *origin, span bytes, image *out) {
     *out = (image){.origin = origin, .bytes = bytes};
     out->record.size = (uint32_t)bytes.size;
     out->record.fingerprint = out->record.content_hash = kiln_hash_bytes(bytes.data, bytes.size);
-    TRY(read_contents(out));
-    SORT(out->kernels, by_symbol);
-    SORT(out->globals, by_symbol);
-    return true;
+    return read_contents(out);
 }

@@ -86,6 +86,9 @@ bool llvm_parse(lexer *in, ir_module *out);
 void llvm_edit(const ir_module *module, edits *out);
 const char *llvm_stamp(kiln_hash fingerprint);
 
+/* An LLVM name or string without its sigil or quotes, and with \XX escapes decoded. */
+const char *llvm_name(span text);
+
 /* A word and the blank after it, so that removing it leaves the line tidy. */
 span ir_with_blank(span word);
 

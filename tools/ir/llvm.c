@@ -11,8 +11,7 @@ static bool at_global(const lexer *in) {
     return in->current.kind == TOKEN_WORD && *in->current.text.data == '@';
 }
 
-/* Without its sigil or quotes, and with \XX escapes decoded. */
-static const char *decode(span text) {
+const char *llvm_name(span text) {
     const char *at = text.data + (*text.data != '"'), *end = text.data + text.size;
     if (at == end || *at != '"')
         return str_slice(at, end);
@@ -43,7 +42,7 @@ static void parse_linkage(lexer *in, ir_symbol *symbol) {
 }
 
 static void name_symbol(ir_symbol *symbol, span word) {
-    symbol->name = decode(word);
+    symbol->name = llvm_name(word);
     if (str_starts(symbol->name, "llvm.") || is_digit(word.data[1]))
         symbol->fixed = "it belongs to the compiler";
 }
@@ -154,7 +153,7 @@ static void parse_attributes(lexer *in, ir_module *out) {
     while (lex_more(in) && !lex_accept(in, "}"))
         if (span_is(lex_take(in).text, "\"target-cpu\"") && lex_accept(in, "=") && lex_more(in) &&
             !out->cpu)
-            out->cpu = decode(in->current.text);
+            out->cpu = llvm_name(in->current.text);
 }
 
 bool llvm_parse(lexer *in, ir_module *out) {
@@ -169,7 +168,7 @@ bool llvm_parse(lexer *in, ir_module *out) {
             parse_attributes(in, out);
         } else if (lex_accept(in, "triple")) {
             if (lex_accept(in, "=") && in->current.kind == TOKEN_STRING)
-                out->target = decode(in->current.text);
+                out->target = llvm_name(in->current.text);
         } else {
             lex_skip(in);
         }

@@ -1,0 +1,9 @@
+/* Triton as a compiler of .py sources. share/kiln/triton_compile.py does the talking to it. */
+#ifndef BUILD_TRITON_H
+#define BUILD_TRITON_H
+
+#include "toolchain.h"
+
+bool triton_configure(recipe_draft *draft, const build_target *target);
+
+#endif

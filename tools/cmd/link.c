@@ -1,0 +1,103 @@
+/* A library's relocatable objects and device libraries to one stamped image. */
+#include "step.h"
+
+#include "image/ar_file.h"
+#include "image/image.h"
+
+#include <ar.h>
+
+/* Bitcode, alone or in an archive, is AMD's. All else is for nvlink to read. */
+static bool vendor_of(const char *path, span bytes, kiln_vendor *out) {
+    ar_members members = {0};
+    if (span_starts(bytes, "version https://git-lfs"))
+        return FAIL("%s: this is a git-lfs pointer, not the library; run `git lfs pull`", path);
+    TRY(!span_starts(bytes, ARMAG) || ar_parse(bytes, &members) || FAIL_IN(path));
+    *out = image_is_llvm(members.count ? members.at[0].bytes : bytes) ? KILN_VENDOR_HIP : KILN_VENDOR_CUDA;
+    return true;
+}
+
+typedef struct {
+    pieces objects;
+    span least_ir;
+    strings libraries, matched;
+    buffer identity, work; /* for the fingerprint; for whether the output is up to date */
+} inputs;
+
+static bool add_object(inputs *all, const char *path) {
+    pieces parts = {0};
+    records notes = step_notes(path);
+    TRY(step_read_parts(path, &parts));
+    if (parts.count != 2)
+        return FAIL("%s is no relocatable object; delete it and run make again", path);
+    PUSH(all->objects, parts.at[0]);
+    all->least_ir = parts.at[1];
+    strings_add(&all->matched, record_values(notes, "matched"));
+    buf_text(&all->identity, record_value(notes, "fingerprint"));
+    buf_text(&all->work, record_value(notes, "key"));
+    return true;
+}
+
+static bool add_library(const job *step, inputs *all, const char *path) {
+    span bytes;
+    kiln_vendor vendor;
+    TRY(file_read(path, &bytes) && vendor_of(path, bytes, &vendor));
+    if (vendor == step->target.vendor) {
+        PUSH(all->libraries, *path == '-' ? str_format("./%s", path) : path);
+        buf_text(&all->identity, kiln_hash_hex(kiln_hash_bytes(bytes.data, bytes.size)).text);
+    }
+    return true;
+}
+
+static bool link_image(const job *step, inputs *all, kiln_hash fingerprint, buffer *out) {
+    const char *extension = step->target.vendor == KILN_VENDOR_CUDA ? ".cubin" : ".o";
+    strings paths = {0};
+    span stamp, bytes;
+    TRY(step_stamp_and_assemble(step, all->least_ir, fingerprint, &stamp));
+    PUSH(all->objects, stamp);
+    EACH(i, all->objects) {
+        PUSH(paths, file_temporary(step->output, extension));
+        TRY(file_write(paths.at[i], all->objects.at[i]));
+    }
+    strings_add(&paths, all->libraries);
+    if (!toolchain_of(step->target.vendor)->link(step, paths, &bytes))
+        return FAIL("%s; what is undefined must be in a relocatable source or in <name>.device_libs", fail_message());
+    return step_add_image(step, bytes, fingerprint, out);
+}
+
+static bool link_all(const arguments *given, const job *step) {
+    inputs all = {0};
+    records list;
+    TRY(recipe_load(option_value(given, "--libraries"), &list));
+    strings libraries = record_values(list, "libraries");
+    EACH(i, given->operands)
+        TRY(add_object(&all, given->operands.at[i]));
+    EACH(i, libraries)
+        TRY(add_library(step, &all, libraries.at[i]));
+
+    kiln_hash fingerprint = step_hash(kiln_hash_bytes(all.identity.data, all.identity.size), step->recipe, STRINGS("target", "identity", "identity-ir", "abi"));
+    buf_add(&all.work, &fingerprint, sizeof fingerprint);
+    kiln_hash key = step_hash(kiln_hash_bytes(all.work.data, all.work.size), step->recipe, STRINGS("program", "kiln", "flags"));
+    buffer notes = {0}, linked = {0};
+    span bytes;
+    record_write(&notes, "matched", all.matched);
+    record_write(&notes, "linked", STRINGS("1"));
+    if (!step_is_done(step->output, key, &bytes)) {
+        TRY(link_image(step, &all, fingerprint, &linked));
+        bytes = buf_span(&linked);
+    }
+    return step_finish(step->output, bytes, key, buf_span(&notes));
+}
+
+static bool run(const arguments *given) {
+    job step;
+    TRY(step_open(given, option_value(given, "--recipe"), &step));
+    return link_all(given, &step) || step_blame(&step);
+}
+
+// clang-format off
+const command link_command = {
+    "link", STEP_USAGE " --libraries FILE OBJECT...",
+    "Link relocatable objects and device libraries, unless they are unchanged",
+    "  --libraries FILE  the recipe that lists the device libraries\n" STEP_HELP,
+    STEP_OPTIONS "--libraries=! ", 1, SIZE_MAX, run, true};
+// clang-format on
