@@ -11,10 +11,13 @@ soname := libkiln.so.0
 lzma := $(shell $(CC) $(CPPFLAGS) -E -include lzma.h -x c /dev/null >/dev/null 2>&1 && echo lzma)
 codecs := zstd $(lzma)
 includes := -D_GNU_SOURCE $(if $(lzma),-DKILN_HAVE_LZMA) -Iruntime -Imk/include/host
-tool_includes := $(includes) -Isupport -Iembed -Itools
+# So is the JSON parser: without it, only Triton's kernels are missing. The command takes it in, if it can.
+json := $(shell $(CC) $(CPPFLAGS) -E -include jansson.h -x c /dev/null >/dev/null 2>&1 && echo json)
+json_parser = $(if $(json),$(or $(wildcard $(shell $(CC) -print-file-name=libjansson.a)),-ljansson))
+tool_includes := $(includes) $(if $(json),-DKILN_HAVE_JSON) -Isupport -Iembed -Itools
 compile = $(CC) -std=c11 $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 library_flags := $(includes) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
-codecs_found := $(BUILD)/obj/found-zstd$(lzma:%=-%)
+codecs_found := $(BUILD)/obj/found-zstd$(lzma:%=-%)$(json:%=-%)
 system_libs := -ldl -lpthread
 quiet = $(if $(filter 1,$V),,@echo '  $1 $(@:$(BUILD)/%=%)' &&) mkdir -p $(@D) &&
 
@@ -26,7 +29,7 @@ shared_objects := $(runtime_sources:%.c=$(BUILD)/obj/shared/%.o)
 executor_objects := $(executor_sources:%.c=$(BUILD)/obj/%.o)
 tool_objects := $(tool_sources:%.c=$(BUILD)/obj/%.o)
 
-rule_files := $(wildcard mk/*.mk mk/include/*.h mk/include/*/*.* mk/include/*/*/*.h)
+rule_files := $(wildcard mk/*.mk mk/*.py mk/include/*.h mk/include/*/*.* mk/include/*/*/*.h)
 programs := bin/kiln lib/$(soname)
 data := include/kiln.h lib/libkiln.a lib/libkiln-host.a lib/pkgconfig/kiln.pc \
     $(rule_files:mk/%=share/kiln/%)
@@ -75,7 +78,7 @@ $(BUILD)/lib/libkiln.so: | $(BUILD)/lib/$(soname)
 # The demangler comes from the C++ runtime. Its static part starts faster, where it is installed.
 demangler = $(or $(wildcard $(shell $(CC) -print-file-name=libsupc++.a)),-l:libstdc++.so.6)
 $(BUILD)/bin/kiln: $(tool_objects) $(BUILD)/lib/libkiln.a
-	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(demangler) $(codecs:%=-l%) $(system_libs) -o $@
+	$(call quiet,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(demangler) $(json_parser) $(codecs:%=-l%) $(system_libs) -o $@
 
 $(BUILD)/include/kiln.h: runtime/kiln.h
 	$(call quiet,CP) cp $< $@

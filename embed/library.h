@@ -116,9 +116,14 @@ const char *module_stem(const char *source); /* a module's name, less its `part`
 
 /* resolve.c: finds the kernels and globals, names them, and computes the interface. */
 bool library_resolve(library *lib);
+void library_number_images(library *lib);
 
 /* variants.c: makes one module of those variants of a source whose images are all the same. */
 void library_share_variants(library *lib);
+/* Then, once the modules have their order, does the like for single images. */
+void library_share_images(library *lib);
+/* What a variant adds to its module's name, before any other part: "-TILE_64-STAGES_2". */
+const char *variant_part(const char *keys);
 /* Whether `next` is the kernel `earlier` in other variants of one source. */
 bool entity_is_sibling(const entity *earlier, const entity *next);
 /* Fills a kernel's variants, and puts the sites of the default first. */

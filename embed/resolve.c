@@ -209,7 +209,7 @@ static bool resolve(const library *lib, bool kernels, entities *out) {
     return true;
 }
 
-bool library_resolve(library *lib) {
+void library_number_images(library *lib) {
     uint32_t index = 0;
     EACH(m, lib->modules) {
         EACH(i, lib->modules.at[m]->images) {
@@ -217,6 +217,10 @@ bool library_resolve(library *lib) {
             lib->modules.at[m]->images.at[i]->module = (uint32_t)m;
         }
     }
+}
+
+bool library_resolve(library *lib) {
+    library_number_images(lib);
     TRY(resolve(lib, true, &lib->kernels));
     TRY(resolve(lib, false, &lib->globals));
     EACH(i, lib->kernels)

@@ -18,7 +18,8 @@ bool tuning_parse_shape(const char *text, dimensions *out) {
         if (errno || !strchr("xX,", *end))
             break;
     }
-    return FAIL("'%.100s' is no shape; write up to %d whole numbers, as in 1024x512x64", text, TUNING_MAX_RANK);
+    return FAIL("'%.100s' is no shape; write up to %d whole numbers, as in 1024x512x64", text,
+                TUNING_MAX_RANK);
 }
 
 const char *tuning_shape_text(dimensions shape) {
@@ -73,12 +74,17 @@ static bool read_result(reader *state, bool timed, const char *rest) {
     tuning_result result = {.keys = take_word(&rest)};
     if (!timed)
         result.rejection = rest;
-    else if (!take_number(&rest, "us", &result.microseconds) || !str_equal(take_word(&rest), "spread") || !take_number(&rest, "%", &result.spread) || *rest)
+    else if (!take_number(&rest, "us", &result.microseconds) ||
+             !str_equal(take_word(&rest), "spread") || !take_number(&rest, "%", &result.spread) ||
+             *rest)
         return FAIL("expected `time KEY=value,... 12.5us spread 0.4%%`");
-    if (!map_count(&state->seen, str_format("%zu variant %s", state->all->sections.count, result.keys)))
+    if (!map_count(&state->seen,
+                   str_format("%zu variant %s", state->all->sections.count, result.keys)))
         return FAIL("'%.200s' has no `variant` line", result.keys);
     PUSH(section->shapes.at[section->shapes.count - 1].results, result);
-    return is_new(state, "result", str_format("%zu %zu %s", state->all->sections.count, section->shapes.count, result.keys));
+    return is_new(
+        state, "result",
+        str_format("%zu %zu %s", state->all->sections.count, section->shapes.count, result.keys));
 }
 
 static bool read_in_section(reader *state, const char *keyword, const char *rest) {
@@ -86,12 +92,14 @@ static bool read_in_section(reader *state, const char *keyword, const char *rest
     size_t number = state->all->sections.count;
     if (str_equal(keyword, "cache")) {
         section->cold = str_equal(rest, "cold");
-        return section->cold || str_equal(rest, "warm") || FAIL("expected `cache warm` or `cache cold`");
+        return section->cold || str_equal(rest, "warm") ||
+               FAIL("expected `cache warm` or `cache cold`");
     }
     if (str_equal(keyword, "variant")) {
         const char *keys = take_word(&rest);
         PUSH(section->variants, (tuning_variant){keys, rest});
-        return *rest ? is_new(state, "variant", str_format("%zu variant %s", number, keys)) : FAIL("expected `variant KEY=value,... FINGERPRINT`");
+        return *rest ? is_new(state, "variant", str_format("%zu variant %s", number, keys))
+                     : FAIL("expected `variant KEY=value,... FINGERPRINT`");
     }
     if (!str_equal(keyword, "shape"))
         return read_result(state, str_equal(keyword, "time"), rest);
@@ -100,7 +108,8 @@ static bool read_in_section(reader *state, const char *keyword, const char *rest
     if (section->shapes.count && next.shape.count != section->shapes.at[0].shape.count)
         return FAIL("a kernel's shapes must all have one number of dimensions");
     PUSH(section->shapes, next);
-    return is_new(state, "shape", str_format("%zu shape %s", number, tuning_shape_text(next.shape)));
+    return is_new(state, "shape",
+                  str_format("%zu shape %s", number, tuning_shape_text(next.shape)));
 }
 
 static bool read_line(reader *state, const char *keyword, const char *rest) {
@@ -111,24 +120,33 @@ static bool read_line(reader *state, const char *keyword, const char *rest) {
         state->architecture = take_word(&rest);
         state->device = rest;
         state->section = NULL;
-        return kiln_target_parse(state->architecture, &parsed) || FAIL("expected `device ARCHITECTURE NAME`, as in `device sm_90 NVIDIA H200`");
+        return kiln_target_parse(state->architecture, &parsed) ||
+               FAIL("expected `device ARCHITECTURE NAME`, as in `device sm_90 NVIDIA H200`");
     } else if (str_equal(keyword, "kernel") && state->device) {
         state->section = NEW(tuning_section);
-        *state->section = (tuning_section){.architecture = state->architecture, .device = state->device, .kernel = rest};
+        *state->section = (tuning_section){
+            .architecture = state->architecture, .device = state->device, .kernel = rest};
         PUSH(state->all->sections, state->section);
-        return is_new(state, "kernel", str_format("%s\n%s\n%s", state->architecture, state->device, rest));
-    } else if (state->section && span_in(str_span(keyword), " cache variant shape time rejected ")) {
+        return is_new(state, "kernel",
+                      str_format("%s\n%s\n%s", state->architecture, state->device, rest));
+    } else if (state->section &&
+               span_in(str_span(keyword), " cache variant shape time rejected ")) {
         return read_in_section(state, keyword, rest);
     } else {
-        return FAIL("'%.40s' is unknown or out of place; undo the edit, or settle the merge", keyword);
+        return FAIL("'%.40s' is unknown or out of place; undo the edit, or settle the merge",
+                    keyword);
     }
     return true;
 }
 
 static bool read_version(const char *keyword, const char *rest) {
     if (!str_equal(keyword, "kiln-tuning") || !is_digit(*rest))
-        return FAIL("this is no tuning file, which starts with `kiln-tuning %d`; `kiln tune` writes one", TUNING_VERSION);
-    return strtoull(rest, NULL, 10) <= TUNING_VERSION || FAIL("it has format %.20s, newer than the %d that this kiln reads; upgrade kiln", rest, TUNING_VERSION);
+        return FAIL(
+            "this is no tuning file, which starts with `kiln-tuning %d`; `kiln tune` writes one",
+            TUNING_VERSION);
+    return strtoull(rest, NULL, 10) <= TUNING_VERSION ||
+           FAIL("it has format %.20s, newer than the %d that this kiln reads; upgrade kiln", rest,
+                TUNING_VERSION);
 }
 
 bool tuning_parse(const char *path, span text, tuning *out) {
@@ -136,7 +154,8 @@ bool tuning_parse(const char *path, span text, tuning *out) {
     bool started = false;
     *out = (tuning){.library = ""};
     if (memchr(text.data, 0, text.size))
-        return FAIL("%s: it has a NUL byte, so it is not text, or is UTF-16; save it as UTF-8", path);
+        return FAIL("%s: it has a NUL byte, so it is not text, or is UTF-16; save it as UTF-8",
+                    path);
     const char *at = text.data + (span_starts(text, "\xef\xbb\xbf") ? 3 : 0);
     for (size_t number = 1; *at; number++) {
         const char *start = at + strspn(at, " \t"), *end = start + strcspn(start, "\r\n");
@@ -146,7 +165,8 @@ bool tuning_parse(const char *path, span text, tuning *out) {
         const char *rest = str_slice(start, end), *keyword = take_word(&rest);
         if (!*keyword || *keyword == '#')
             continue;
-        TRY((started ? read_line(&state, keyword, rest) : read_version(keyword, rest)) || FAIL_IN(str_format("%s:%zu", path, number)));
+        TRY((started ? read_line(&state, keyword, rest) : read_version(keyword, rest)) ||
+            FAIL_IN(str_format("%s:%zu", path, number)));
         started = true;
     }
     return true;
@@ -171,13 +191,16 @@ static int by_merit(const void *left, const void *right) {
     const tuning_result *a = left, *b = right;
     if (!a->rejection != !b->rejection)
         return a->rejection ? 1 : -1;
-    return a->microseconds == b->microseconds ? strcmp(a->keys, b->keys) : a->microseconds < b->microseconds ? -1 : 1;
+    return a->microseconds == b->microseconds  ? strcmp(a->keys, b->keys)
+           : a->microseconds < b->microseconds ? -1
+                                               : 1;
 }
 
 static void write_section(buffer *out, tuning_section *section) {
     buf_format(out, "\nkernel %s\ncache %s\n", section->kernel, section->cold ? "cold" : "warm");
     EACH(i, section->variants)
-        buf_format(out, "variant %s %s\n", section->variants.at[i].keys, section->variants.at[i].fingerprint);
+        buf_format(out, "variant %s %s\n", section->variants.at[i].keys,
+                   section->variants.at[i].fingerprint);
     SORT(section->shapes, by_shape);
     EACH(s, section->shapes) {
         tuning_shape *shape = &section->shapes.at[s];
@@ -188,7 +211,8 @@ static void write_section(buffer *out, tuning_section *section) {
             if (next->rejection)
                 buf_format(out, "    rejected %s %s\n", next->keys, next->rejection);
             else
-                buf_format(out, "    time %s %.3fus spread %.1f%%\n", next->keys, next->microseconds, next->spread);
+                buf_format(out, "    time %s %.3fus spread %.1f%%\n", next->keys,
+                           next->microseconds, next->spread);
         }
     }
 }
@@ -200,7 +224,8 @@ span tuning_write(tuning *all) {
     EACH(i, all->sections) {
         const tuning_section *previous = i ? all->sections.at[i - 1] : NULL;
         tuning_section *next = all->sections.at[i];
-        if (!previous || !str_equal(previous->architecture, next->architecture) || !str_equal(previous->device, next->device))
+        if (!previous || !str_equal(previous->architecture, next->architecture) ||
+            !str_equal(previous->device, next->device))
             buf_format(&out, "\ndevice %s %s\n", next->architecture, next->device);
         write_section(&out, next);
     }

@@ -9,7 +9,7 @@
 
 typedef struct {
     const char *keys;
-    const char *rejection; /* why it cannot be used, or NULL */
+    const char *rejection;       /* why it cannot be used, or NULL */
     double microseconds, spread; /* the median; the interquartile range, in percent of it */
 } tuning_result;
 

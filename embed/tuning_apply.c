@@ -1,5 +1,5 @@
-/* From a tuning file to a library's table. A result counts only while its variant has the image that
- * was measured and checked. */
+/* From a tuning file to a library's table. A result counts only while its variant has the image
+ * that was measured and checked. */
 #include "tuning.h"
 
 static bool runs_on(const kernel_variant *of, const kiln_target *device) {
@@ -21,7 +21,8 @@ static const tuning_result *winner_of(const tuning_shape *shape, const map *fres
     const tuning_result *best = NULL;
     EACH(i, shape->results) {
         const tuning_result *next = &shape->results.at[i];
-        if (!next->rejection && map_count(fresh, next->keys) && (!best || next->microseconds < best->microseconds))
+        if (!next->rejection && map_count(fresh, next->keys) &&
+            (!best || next->microseconds < best->microseconds))
             best = next;
     }
     return best;
@@ -29,13 +30,17 @@ static const tuning_result *winner_of(const tuning_shape *shape, const map *fres
 
 static bool check_rank(const library *lib, const tuning_section *section) {
     for (size_t i = 0; section->shapes.count && i < lib->tuned.count; i++)
-        if (str_equal(lib->tuned.at[i].kernel, section->kernel) && lib->tuned.at[i].shape.count != section->shapes.at[0].shape.count)
-            return FAIL("the shapes of kernel '%s' differ in their number of dimensions between devices; tune again with --fresh", section->kernel);
+        if (str_equal(lib->tuned.at[i].kernel, section->kernel) &&
+            lib->tuned.at[i].shape.count != section->shapes.at[0].shape.count)
+            return FAIL("the shapes of kernel '%s' differ in their number of dimensions between "
+                        "devices; tune again with --fresh",
+                        section->kernel);
     return true;
 }
 
 /* Returns what is stale about the section, or NULL. */
-static const char *apply_section(library *lib, const entity *kernel, const tuning_section *section) {
+static const char *apply_section(library *lib, const entity *kernel,
+                                 const tuning_section *section) {
     kiln_target device;
     map fresh = {0};
     strings changed = {0}, unfinished = {0};
@@ -52,13 +57,19 @@ static const char *apply_section(library *lib, const entity *kernel, const tunin
         const tuning_shape *shape = &section->shapes.at[s];
         const tuning_result *best = winner_of(shape, &fresh);
         if (best)
-            PUSH(lib->tuned, (tuned_choice){kernel->name, best->keys, section->device, section->architecture, shape->shape});
+            PUSH(lib->tuned, (tuned_choice){kernel->name, best->keys, section->device,
+                                            section->architecture, shape->shape});
         if (fresh.count && shape->results.count < section->variants.count)
             PUSH(unfinished, tuning_shape_text(shape->shape));
     }
     if (changed.count)
-        return str_format("%zu variants, such as %s, are new or have changed since they were measured, and are not chosen", changed.count, changed.at[0]);
-    return unfinished.count ? str_format("%zu shapes, such as %s, were not measured with every variant", unfinished.count, unfinished.at[0]) : NULL;
+        return str_format("%zu variants, such as %s, are new or have changed since they were "
+                          "measured, and are not chosen",
+                          changed.count, changed.at[0]);
+    return unfinished.count
+               ? str_format("%zu shapes, such as %s, were not measured with every variant",
+                            unfinished.count, unfinished.at[0])
+               : NULL;
 }
 
 bool library_apply_tuning(library *lib, const char *path, strings *stale) {
@@ -67,7 +78,9 @@ bool library_apply_tuning(library *lib, const char *path, strings *stale) {
     map kernels = {0};
     TRY(file_read(path, &text) && tuning_parse(path, text, &all));
     if (all.sections.count && !str_equal(all.library, lib->name))
-        return FAIL("%s: it is for library '%s'; correct its `library` line if the library was renamed", path, all.library);
+        return FAIL(
+            "%s: it is for library '%s'; correct its `library` line if the library was renamed",
+            path, all.library);
     EACH(i, lib->kernels)
         if (lib->kernels.at[i]->variants.count)
             map_put(&kernels, lib->kernels.at[i]->name, lib->kernels.at[i]);
@@ -75,9 +88,11 @@ bool library_apply_tuning(library *lib, const char *path, strings *stale) {
         const tuning_section *section = all.sections.at[i];
         const entity *kernel = map_get(&kernels, section->kernel);
         TRY(check_rank(lib, section) || FAIL_IN(path));
-        const char *why = kernel ? apply_section(lib, kernel, section) : "the library has no such kernel with variants; delete its lines";
+        const char *why = kernel ? apply_section(lib, kernel, section)
+                                 : "the library has no such kernel with variants; delete its lines";
         if (why)
-            PUSH(*stale, str_format("%s is stale for kernel '%s' on %s: %s", path, section->kernel, section->device, why));
+            PUSH(*stale, str_format("%s is stale for kernel '%s' on %s: %s", path, section->kernel,
+                                    section->device, why));
     }
     return true;
 }

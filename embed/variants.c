@@ -2,9 +2,25 @@
  * kernels that the source's other compilations have under the same names. */
 #include "library.h"
 
+const char *variant_part(const char *keys) {
+    strings pairs = str_split(keys, ",");
+    buffer part = {0};
+    EACH(i, pairs)
+        buf_format(&part, "-%s", str_replace(str_replace(pairs.at[i], "=", "_"), ".", "_"));
+    return buf_str(&part);
+}
+
+static const char *own_part(const module *of) {
+    return of->part + strnlen(of->part, strlen(variant_part(of->variants.at[0].keys)));
+}
+
+static const char *family_of(const module *of) {
+    return str_format("%s\n%s\n", of->source, own_part(of));
+}
+
 static const char *identity_of(const module *of) {
     buffer text = {0};
-    buf_text(&text, of->source);
+    buf_text(&text, family_of(of));
     EACH(i, of->images) {
         buf_text(&text, kiln_hash_hex(of->images.at[i]->record.content_hash).text);
         EACH(k, of->images.at[i]->kernels) { /* Triton's options can leave the code as it is */
@@ -43,7 +59,7 @@ static void share_images(module *of, map *first_with) {
 }
 
 void library_share_variants(library *lib) {
-    map modules = {0}, images = {0};
+    map modules = {0}, families = {0};
     size_t kept = 0;
     EACH(i, lib->modules) {
         module *next = lib->modules.at[i];
@@ -56,10 +72,22 @@ void library_share_variants(library *lib) {
         lib->modules.at[kept++] = next;
         if (identity) {
             map_put(&modules, identity, next);
-            share_images(next, &images);
+            map_tally(&families, family_of(next));
         }
     }
     lib->modules.count = kept;
+    EACH(i, lib->modules) {
+        module *next = lib->modules.at[i];
+        if (next->variants.count && map_count(&families, family_of(next)) == 1)
+            next->part = own_part(next);
+    }
+}
+
+void library_share_images(library *lib) {
+    map images = {0};
+    EACH(i, lib->modules)
+        if (lib->modules.at[i]->variants.count)
+            share_images(lib->modules.at[i], &images);
 }
 
 bool entity_is_sibling(const entity *earlier, const entity *next) {

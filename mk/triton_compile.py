@@ -1,4 +1,4 @@
-"""Compiles the Triton kernels of one file for one target, with no GPU. `kiln triton` runs it.
+"""Compiles the Triton kernels of one file for one target, with no GPU. `kiln front` runs it.
 
 For each kernel it writes the JSON, the binary and the IR, each as a size of 8 bytes, the bytes and a
 NUL. Triton's own cache is neither read nor written, so the result depends on the inputs alone.

@@ -196,6 +196,10 @@ char *path_extension(const char *path) {
     return str_lower(dot ? dot + 1 : "");
 }
 
+bool file_is_folder(const char *path) {
+    return file_exists(str_format("%s/.", path));
+}
+
 bool file_rename(const char *from, const char *to) {
     return rename(from, to) == 0 || system_failure("write it", to);
 }

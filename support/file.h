@@ -25,6 +25,7 @@ bool file_update_pieces(const char *path, pieces contents);
 const char *file_temporary(const char *path, const char *extension);
 
 bool file_exists(const char *path);
+bool file_is_folder(const char *path);
 bool file_rename(const char *from, const char *to);
 bool file_make_parents(const char *path);
 

@@ -36,7 +36,7 @@ $(BUILD)/unit/%.o: %.c Makefile $(codecs_found)
 	$(call quiet,CC) $(compile) $(tool_includes) $(sanitize)
 $(BUILD)/unit/test_%: tests/unit/test_%.c tests/unit/unit.h $(unit_objects)
 	$(call quiet,LD) $(CC) -std=c11 -g $(CPPFLAGS) $(WARNINGS) -Wno-conversion $(tool_includes) $(sanitize) \
-	    $< $(unit_objects) $(demangler) -lcmocka $(codecs:%=-l%) $(system_libs) -o $@
+	    $< $(unit_objects) $(demangler) $(json_parser) -lcmocka $(codecs:%=-l%) $(system_libs) -o $@
 
 # So do the fuzzers, which need clang. They call the command's main as a function.
 fuzz_objects := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(tool_sources) $(runtime_sources) tests/fuzz/fuzz.c)
@@ -48,6 +48,6 @@ $(BUILD)/fuzz/obj/%.o: %.c $(codecs_found)
 	$(call quiet,CC) $(fuzz_compiler) -std=c11 $(CPPFLAGS) $(tool_includes) -Dmain=kiln_main \
 	    $(if $(filter %/xxhash.c,$<),-O2 -fno-sanitize=undefined,-fsanitize=fuzzer-no-link) -MMD -MP -c $< -o $@
 $(BUILD)/fuzz/fuzz_%: $(BUILD)/fuzz/obj/tests/fuzz/fuzz_%.o $(fuzz_objects)
-	$(call quiet,LD) $(fuzz_compiler) -fsanitize=fuzzer $^ $(demangler) $(codecs:%=-l%) $(system_libs) -o $@
+	$(call quiet,LD) $(fuzz_compiler) -fsanitize=fuzzer $^ $(demangler) $(json_parser) $(codecs:%=-l%) $(system_libs) -o $@
 
 -include $(patsubst %.o,%.d,$(unit_objects) $(fuzz_objects) $(fuzz_harnesses))

@@ -32,7 +32,8 @@ typedef struct kiln_tune_problem {
 } kiln_tune_problem;
 
 /* Returns main's exit status. `pack` is the generated <name>_kiln_pack. It may print. */
-int kiln_tune_main(int argc, char **argv, kiln_status (*pack)(kiln_pack **), const kiln_tune_problem *problems, size_t count);
+int kiln_tune_main(int argc, char **argv, kiln_status (*pack)(kiln_pack **),
+                   const kiln_tune_problem *problems, size_t count);
 
 #ifdef __cplusplus
 }

@@ -9,14 +9,17 @@
 /* The spoiler is at least the last-level cache of every GPU so far. */
 enum { SPOILER_BYTES = 256 << 20, MOST_SAMPLES = 31, FEWEST_SAMPLES = 5, LONGEST_BATCH = 1000 };
 
-/* In microseconds. Clocks rise during the warm-up, and a batch is long beside an event's own cost. */
+/* In microseconds. Clocks rise during the warm-up, and a batch is long beside an event's own cost.
+ */
 static const double warm_up = 25000, batch_length = 1000, sampling_limit = 500000;
 
-#define ALL_FUNCTIONS(X) KILN_STREAM_FUNCTIONS(X) KILN_TIMER_FUNCTIONS(X) KILN_FILL_FUNCTIONS(X, void *)
+#define ALL_FUNCTIONS(X) \
+    KILN_STREAM_FUNCTIONS(X) KILN_TIMER_FUNCTIONS(X) KILN_FILL_FUNCTIONS(X, void *)
 static struct { ALL_FUNCTIONS(KILN_STREAM_FIELD) } api;
 
 static kiln_status check(int result) {
-    return result ? KILN_FAIL(KILN_ERROR_DRIVER, "timing failed with the driver's error %d", result) : KILN_OK;
+    return result ? KILN_FAIL(KILN_ERROR_DRIVER, "timing failed with the driver's error %d", result)
+                  : KILN_OK;
 }
 
 kiln_status kiln_timer_open(kiln_device *device, bool cold, kiln_timer *out) {
@@ -27,7 +30,11 @@ kiln_status kiln_timer_open(kiln_device *device, bool cold, kiln_timer *out) {
     if (!device->driver->enter)
         return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "kiln cannot time kernels on %s", device->info.id);
     KILN_TRY(device->driver->enter(device, NULL, &out->scope));
-    const char *missing = kiln_dynlib_bind(out->scope.library, device->platform.target.vendor == KILN_VENDOR_HIP ? ALL_FUNCTIONS(KILN_STREAM_HIP_NAME) : ALL_FUNCTIONS(KILN_STREAM_CUDA_NAME), &api);
+    const char *missing = kiln_dynlib_bind(out->scope.library,
+                                           device->platform.target.vendor == KILN_VENDOR_HIP
+                                               ? ALL_FUNCTIONS(KILN_STREAM_HIP_NAME)
+                                               : ALL_FUNCTIONS(KILN_STREAM_CUDA_NAME),
+                                           &api);
     if (missing)
         return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "the driver lacks %s; update it", missing);
     KILN_TRY(check(api.create_event(&out->start, 0)));
@@ -41,7 +48,8 @@ static double now(void) {
 }
 
 /* The time of one launch in a batch. */
-static kiln_status sample(kiln_timer *timer, kiln_status (*launch)(void *), void *context, int batch, double *out) {
+static kiln_status sample(kiln_timer *timer, kiln_status (*launch)(void *), void *context,
+                          int batch, double *out) {
     float milliseconds = 0;
     if (timer->spoiler && timer->start)
         KILN_TRY(check(api.fill(timer->spoiler, 1, SPOILER_BYTES)));
@@ -63,23 +71,31 @@ static kiln_status sample(kiln_timer *timer, kiln_status (*launch)(void *), void
 }
 
 static int by_value(const void *left, const void *right) {
-    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
 }
 
-kiln_status kiln_timer_measure(kiln_timer *timer, kiln_status (*launch)(void *), void *context, double *out_microseconds, double *out_spread) {
+kiln_status kiln_timer_measure(kiln_timer *timer, kiln_status (*launch)(void *), void *context,
+                               double *out_microseconds, double *out_spread) {
     double samples[MOST_SAMPLES], began = now();
     int batch = 1;
     do {
         KILN_TRY(sample(timer, launch, context, batch, &samples[0]));
         if (!timer->spoiler) /* only the first launch after it finds the caches cold */
-            batch = samples[0] * LONGEST_BATCH < batch_length ? LONGEST_BATCH : 1 + (int)(batch_length / samples[0]);
+            batch = samples[0] * LONGEST_BATCH < batch_length
+                        ? LONGEST_BATCH
+                        : 1 + (int)(batch_length / samples[0]);
     } while (now() - began < warm_up);
 
     size_t count = 0;
-    for (began = now(); count < FEWEST_SAMPLES || (count < MOST_SAMPLES && now() - began < sampling_limit); count++)
+    for (began = now();
+         count < FEWEST_SAMPLES || (count < MOST_SAMPLES && now() - began < sampling_limit);
+         count++)
         KILN_TRY(sample(timer, launch, context, batch, &samples[count]));
     qsort(samples, count, sizeof *samples, by_value);
     *out_microseconds = samples[count / 2];
-    *out_spread = samples[count / 2] > 0 ? 100 * (samples[count * 3 / 4] - samples[count / 4]) / samples[count / 2] : 0;
+    *out_spread = samples[count / 2] > 0
+                      ? 100 * (samples[count * 3 / 4] - samples[count / 4]) / samples[count / 2]
+                      : 0;
     return KILN_OK;
 }

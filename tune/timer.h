@@ -15,6 +15,7 @@ typedef struct {
 kiln_status kiln_timer_open(kiln_device *device, bool cold, kiln_timer *out);
 
 /* One launch's median time, and the interquartile range in percent of it. */
-kiln_status kiln_timer_measure(kiln_timer *timer, kiln_status (*launch)(void *), void *context, double *out_microseconds, double *out_spread);
+kiln_status kiln_timer_measure(kiln_timer *timer, kiln_status (*launch)(void *), void *context,
+                               double *out_microseconds, double *out_spread);
 
 #endif

@@ -4,9 +4,11 @@
 
 #include "stream_api.h"
 
-#define KILN_TIMER_FUNCTIONS(X) X("!", elapsed, cuEventElapsedTime, hipEventElapsedTime, (float *, void *, void *))
+#define KILN_TIMER_FUNCTIONS(X) \
+    X("!", elapsed, cuEventElapsedTime, hipEventElapsedTime, (float *, void *, void *))
 
 /* The vendors' addresses differ in type, though not in how they are passed. */
-#define KILN_FILL_FUNCTIONS(X, address) X("!", fill, cuMemsetD8_v2, hipMemsetD8, (address, unsigned char, size_t))
+#define KILN_FILL_FUNCTIONS(X, address) \
+    X("!", fill, cuMemsetD8_v2, hipMemsetD8, (address, unsigned char, size_t))
 
 #endif

@@ -23,7 +23,8 @@ typedef struct {
 /* Ends with the thread's error message, on one line. */
 static void answer(const char *kind, const char *words) {
     char line[KILN_ERROR_BYTES];
-    snprintf(line, sizeof line, "%s%s%s", words, *words && *kiln_last_error() ? ": " : "", kiln_last_error());
+    snprintf(line, sizeof line, "%s%s%s", words, *words && *kiln_last_error() ? ": " : "",
+             kiln_last_error());
     for (char *c = line; *c; c++)
         *c = (char)((unsigned char)*c < ' ' ? ' ' : *c);
     dprintf(TUNE_DESCRIPTOR, "%s\t%s\n", kind, line);
@@ -31,7 +32,9 @@ static void answer(const char *kind, const char *words) {
 
 static const char *name_of(const kiln_kernel *kernel) {
     kiln_view *view = kernel->pack->view;
-    return kiln_view_string(view, ((const kiln_symbol_record *)kiln_view_record(view, KILN_TABLE_KERNELS, kiln_kernel_index(kernel)))->name);
+    return kiln_view_string(view, ((const kiln_symbol_record *)kiln_view_record(
+                                       view, KILN_TABLE_KERNELS, kiln_kernel_index(kernel)))
+                                      ->name);
 }
 
 static kiln_status list_variants(const trial *run, kiln_kernel *kernel) {
@@ -39,23 +42,33 @@ static kiln_status list_variants(const trial *run, kiln_kernel *kernel) {
     kiln_kernel *variant;
     uint32_t image, site;
     KILN_TRY(kiln_variant_at(kernel, 0, &variant));
-    KILN_TRY(kiln_select_symbol(view, kiln_view_record(view, KILN_TABLE_KERNELS, kiln_kernel_index(kernel)), &run->device->platform, &image, &site));
+    KILN_TRY(kiln_select_symbol(
+        view, kiln_view_record(view, KILN_TABLE_KERNELS, kiln_kernel_index(kernel)),
+        &run->device->platform, &image, &site));
     dprintf(TUNE_DESCRIPTOR, "kernel\t%s\n", name_of(kernel));
     for (size_t i = 0; kiln_variant_at(kernel, i, &variant) == KILN_OK; i++)
-        if (kiln_select_symbol(view, kiln_view_record(view, KILN_TABLE_KERNELS, kiln_kernel_index(variant)), &run->device->platform, &image, &site) == KILN_OK)
-            dprintf(TUNE_DESCRIPTOR, "variant\t%s\t%s\n", kiln_variant_keys(variant), kiln_hash_hex(kiln_view_image(view, image)->fingerprint).text);
+        if (kiln_select_symbol(
+                view, kiln_view_record(view, KILN_TABLE_KERNELS, kiln_kernel_index(variant)),
+                &run->device->platform, &image, &site) == KILN_OK)
+            dprintf(TUNE_DESCRIPTOR, "variant\t%s\t%s\n", kiln_variant_keys(variant),
+                    kiln_hash_hex(kiln_view_image(view, image)->fingerprint).text);
     return KILN_OK;
 }
 
 static kiln_status list(const trial *run, const kiln_tune_problem *problems, size_t count) {
     const char *library = run->pack->view->name;
     if (run->pack->view->flags & KILN_PACK_PRUNED)
-        return KILN_FAIL(KILN_ERROR_ARGUMENT, "library '%s' is pruned, so most variants are gone; build the program with `make %s.prune=`", library, library);
-    dprintf(TUNE_DESCRIPTOR, "library\t%s\ndevice\t%s\t%s\n", library, run->device->info.architecture, run->device->info.name);
+        return KILN_FAIL(KILN_ERROR_ARGUMENT,
+                         "library '%s' is pruned, so most variants are gone; build the program "
+                         "with `make %s.prune=`",
+                         library, library);
+    dprintf(TUNE_DESCRIPTOR, "library\t%s\ndevice\t%s\t%s\n", library,
+            run->device->info.architecture, run->device->info.name);
     for (const kiln_tune_problem *problem = problems; problem < problems + count; problem++) {
         kiln_kernel *kernel;
         if (!problem->setup || !problem->reset || !problem->launch || !problem->check)
-            return KILN_FAIL(KILN_ERROR_ARGUMENT, "each kiln_tune_problem needs setup, reset, launch and check");
+            return KILN_FAIL(KILN_ERROR_ARGUMENT,
+                             "each kiln_tune_problem needs setup, reset, launch and check");
         KILN_TRY(kiln_kernel_find(run->pack, problem->kernel, &kernel));
         KILN_TRY(list_variants(run, kernel));
     }
@@ -78,7 +91,8 @@ static bool try_variant(trial *run, kiln_timer *timer) {
     }
     if (launched != KILN_OK) {
         /* On host a kernel runs within its launch, so that is where it fails. */
-        answer("rejected", launched == KILN_ERROR_DRIVER && !timer->start ? "crashed" : "does not fit");
+        answer("rejected",
+               launched == KILN_ERROR_DRIVER && !timer->start ? "crashed" : "does not fit");
     } else if (!run->problem->check(run->device, run->state)) {
         answer("rejected", "wrong result");
     } else if (kiln_timer_measure(timer, launch, run, &microseconds, &spread) != KILN_OK) {
@@ -91,7 +105,8 @@ static bool try_variant(trial *run, kiln_timer *timer) {
 }
 
 /* `words` starts at the kernel's name. */
-static kiln_status measure(trial *run, char **words, const kiln_tune_problem *problems, size_t count) {
+static kiln_status measure(trial *run, char **words, const kiln_tune_problem *problems,
+                           size_t count) {
     kiln_kernel *kernel, *other;
     kiln_timer timer;
     uint64_t shape[MOST_DIMENSIONS];
@@ -119,9 +134,14 @@ static kiln_status measure(trial *run, char **words, const kiln_tune_problem *pr
     return KILN_OK;
 }
 
-int kiln_tune_main(int argc, char **argv, kiln_status (*pack)(kiln_pack **), const kiln_tune_problem *problems, size_t count) {
-    if (argc < 4 || strcmp(argv[1], TUNE_FLAG) != 0 || fcntl(TUNE_DESCRIPTOR, F_SETFD, FD_CLOEXEC) != 0) {
-        fprintf(stderr, "usage: kiln tune %s -o FILE --shape SHAPE...\n(with the kiln that it was linked with)\n", argc ? argv[0] : "PROGRAM");
+int kiln_tune_main(int argc, char **argv, kiln_status (*pack)(kiln_pack **),
+                   const kiln_tune_problem *problems, size_t count) {
+    if (argc < 4 || strcmp(argv[1], TUNE_FLAG) != 0 ||
+        fcntl(TUNE_DESCRIPTOR, F_SETFD, FD_CLOEXEC) != 0) {
+        fprintf(stderr,
+                "usage: kiln tune %s -o FILE --shape SHAPE...\n(with the kiln that it was linked "
+                "with)\n",
+                argc ? argv[0] : "PROGRAM");
         return 2;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* a hung variant must not outlive the command */

@@ -96,4 +96,5 @@ static bool link_objects(const job *step, strings inputs, span *out) {
 }
 
 const toolchain cuda_toolchain = {
-    "ptx", cuda_configure_front, cuda_configure_assemble, compile, import, assemble, declare, link_objects};
+    "ptx",   cuda_configure_front, cuda_configure_assemble, compile, import, assemble,
+    declare, link_objects};

@@ -84,10 +84,12 @@ static const char *folder_of_nvcc(recipe_draft *draft, const char *tool) {
     static const char marker[] = "#$ _HERE_=";
     const char *folder = path_folder(path_real(tool));
     buffer plan = {0};
-    if (recipe_file(draft, str_format("%s/nvcc.profile", folder)) || !process_run(STRINGS(tool, "--dryrun", "-E", "-x", "cu", "/dev/null"), &plan))
+    if (recipe_file(draft, str_format("%s/nvcc.profile", folder)) ||
+        !process_run(STRINGS(tool, "--dryrun", "-E", "-x", "cu", "/dev/null"), &plan))
         return folder;
     const char *here = strstr(plan.data, marker);
-    return here ? path_real(str_slice(here + strlen(marker), here + strcspn(here, "\r\n"))) : folder;
+    return here ? path_real(str_slice(here + strlen(marker), here + strcspn(here, "\r\n")))
+                : folder;
 }
 
 /* Replaces nvcc's command with `kiln rtc` on the NVRTC of nvcc's own toolkit. */
@@ -183,7 +185,8 @@ static bool configure_link(recipe_draft *draft, const build_target *target, cons
     const char *tool, *version;
     PUSH(places, str_format("%s/nvlink", path_folder(path_real(ptxas))));
     strings_add(&places, places_for(draft, "nvlink"));
-    if (!recipe_command(draft, "NVLINK", places, &nvlink, &tool) || !recipe_version(draft, nvlink, true, &version))
+    if (!recipe_command(draft, "NVLINK", places, &nvlink, &tool) ||
+        !recipe_version(draft, nvlink, true, &version))
         return missing(target, "nvlink", "NVLINK");
     strings_add(&nvlink, STRINGS(str_format("-arch=%s", target->name), "-m64"));
     if (toolchain_wants_werror(draft))

@@ -74,8 +74,12 @@ static bool write_set(const char *path, strings headers) {
 
 bool depfile_write(const job *step, const char *compiler_depfile, const char *sets_folder) {
     span text;
-    TRY(file_read(compiler_depfile, &text));
-    strings all = parse(text.data), own = {0}, outside = {0};
+    return file_read(compiler_depfile, &text) &&
+           depfile_write_list(step, parse(text.data), sets_folder);
+}
+
+bool depfile_write_list(const job *step, strings all, const char *sets_folder) {
+    strings own = {0}, outside = {0};
     const char *project = str_format("%s/", path_real("."));
     map seen = {0};
     map_tally(&seen, step->source);

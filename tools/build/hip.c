@@ -143,7 +143,8 @@ static bool assemble(const job *step, const char *ir_path, span *out) {
                *object = file_temporary(step->output, ".o");
     /* The back end must see a whole program to count registers, so objects are bitcode. */
     if (step->relocatable)
-        return job_produce(step, role, STRINGS("-c", "-emit-llvm", "-x", "ir", ir_path), ".bc", false, out);
+        return job_produce(step, role, STRINGS("-c", "-emit-llvm", "-x", "ir", ir_path), ".bc",
+                           false, out);
     TRY(job_run(step, role, STRINGS("-c", "-x", "ir", ir_path, "-o", object), false));
     TRY(job_produce(step, str_format("%s-link", role), STRINGS(object), ".hsaco", false, out));
     return !*record_value(step->recipe, "werror") || refuse_spills(*out);
@@ -157,7 +158,8 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
     elf_file file;
     type_reader reader = {0};
     TRY(job_run(step, "compile",
-                source_arguments(step, STRINGS("-gdwarf-4", "-fstandalone-debug", "-DKILN_SCRATCH_UNPLANNED", "-o", debug_ir)),
+                source_arguments(step, STRINGS("-gdwarf-4", "-fstandalone-debug",
+                                               "-DKILN_SCRATCH_UNPLANNED", "-o", debug_ir)),
                 true));
     TRY(job_produce(step, "assemble", STRINGS("-c", "-x", "ir", debug_ir), ".o", true, &object));
     TRY(file_read(debug_ir, &text) && ir_parse(step->source, text, &ir));
@@ -171,10 +173,12 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
 static bool link_objects(const job *step, strings inputs, span *out) {
     static const char *const features[KILN_FEATURE_COUNT] = {"sramecc", "xnack"};
     strings arguments = {0};
-    strings_add(&arguments, STRINGS("-m", "elf64_amdgpu", "--lto-O3", str_format("-plugin-opt=mcpu=%s", step->target.processor)));
+    strings_add(&arguments, STRINGS("-m", "elf64_amdgpu", "--lto-O3",
+                                    str_format("-plugin-opt=mcpu=%s", step->target.processor)));
     for (size_t i = 0; i < KILN_FEATURE_COUNT; i++)
         if (step->target.features[i])
-            PUSH(arguments, str_format("-plugin-opt=-mattr=%c%s", step->target.features[i], features[i]));
+            PUSH(arguments,
+                 str_format("-plugin-opt=-mattr=%c%s", step->target.features[i], features[i]));
     if (strstr(step->target_name, "-generic"))
         PUSH(arguments, "-plugin-opt=--amdhsa-code-object-version=6");
     strings_add(&arguments, inputs);
@@ -183,4 +187,4 @@ static bool link_objects(const job *step, strings inputs, span *out) {
 }
 
 const toolchain hip_toolchain = {"ll",     configure_front, configure_assemble, compile, import,
-                                 assemble, declare, link_objects};
+                                 assemble, declare,         link_objects};

@@ -104,15 +104,20 @@ static void export_as(buffer *out, const char *declaration, const char *prefix,
 }
 
 /* Returns the function that each thread runs. The scratch's address follows the arguments. */
-static const char *write_scratch(const program *plan, const char *symbol, const char *weak, size_t number, buffer *out) {
+static const char *write_scratch(const program *plan, const char *symbol, const char *weak,
+                                 size_t number, buffer *out) {
     const routine *user = program_user(plan, symbol);
     if (!user)
         return str_format("kiln_kernel%zu::call", number);
     const char *note = scratch_note(plan, user, (const char[]){KILN_HIDDEN_SCRATCH, 0});
-    const char *variable = str_format("const unsigned char kiln_note%zu[%zu]", number, strlen(note));
+    const char *variable =
+        str_format("const unsigned char kiln_note%zu[%zu]", number, strlen(note));
     export_as(out, str_format("%s%s", weak, variable), SCRATCH_NOTE_PREFIX, symbol);
     buf_format(out, "%s = {%s};\n", variable, scratch_note_numbers(note));
-    return str_format("[](void **args) { ::kiln::detail::enter_kernel(args[kiln_kernel%zu::describe().count], %u); kiln_kernel%zu::call(args); }", number, (unsigned)scratch_stride(user), number);
+    return str_format(
+        "[](void **args) { ::kiln::detail::enter_kernel(args[kiln_kernel%zu::describe().count], "
+        "%u); kiln_kernel%zu::call(args); }",
+        number, (unsigned)scratch_stride(user), number);
 }
 
 /* A template's instance may be in several files of one link. */
@@ -120,7 +125,8 @@ static const char *weakness(const elf_symbol *symbol) {
     return ELF64_ST_BIND(symbol->entry.st_info) > STB_GLOBAL ? "__attribute__((weak)) " : "";
 }
 
-static void write_entry(survey *found, const program *plan, const elf_symbol *symbol, size_t number, buffer *out) {
+static void write_entry(survey *found, const program *plan, const elf_symbol *symbol, size_t number,
+                        buffer *out) {
     symbol_name name = name_of_symbol(symbol->name);
     const die *function = type_reader_function(&found->reader, &found->file, symbol);
     const char *address =
@@ -132,8 +138,9 @@ static void write_entry(survey *found, const program *plan, const elf_symbol *sy
                address, address);
     const char *entry = str_format("int kiln_entry%zu(kiln_host_launch *launch)", number);
     const char *params = str_format("const kiln_kernel%zu::layout kiln_params%zu", number, number);
-    const char *weak = weakness(symbol), *body = write_scratch(plan, symbol->name, weak, number, out);
-export_as(out, str_format("%s%s", weak, entry), KILN_HOST_ENTRY_PREFIX, symbol->name);
+    const char *weak = weakness(symbol),
+               *body = write_scratch(plan, symbol->name, weak, number, out);
+    export_as(out, str_format("%s%s", weak, entry), KILN_HOST_ENTRY_PREFIX, symbol->name);
     export_as(out, str_format("%s%s", weak, params), KILN_HOST_PARAMS_PREFIX, symbol->name);
     buf_format(out,
                "%s { return kiln_host_run(launch, %s); }\n%s = "
@@ -141,7 +148,8 @@ export_as(out, str_format("%s%s", weak, entry), KILN_HOST_ENTRY_PREFIX, symbol->
                entry, body, params, number);
 }
 
-static void write_global(const char *symbol, const char *name, const char *weak, size_t number, buffer *out) {
+static void write_global(const char *symbol, const char *name, const char *weak, size_t number,
+                         buffer *out) {
     const char *global = str_format("const kiln_host_global kiln_global%zu", number);
     export_as(out, str_format("%s%s", weak, global), KILN_HOST_GLOBAL_PREFIX, symbol);
     buf_format(out, "%s = {(const void *)&::%s, sizeof(::%s)};\n", global, name, name);
@@ -158,7 +166,7 @@ static bool compile(const job *step, const char *depfile, span *out) {
     TRY(job_run(step, "survey", STRINGS(unit, "-o", object), false) &&
         file_rename(object, survey_path(step->output)));
     program plan;
-TRY(read_survey(step->output, &found) && scratch_plan_object(&found.file, &plan));
+    TRY(read_survey(step->output, &found) && scratch_plan_object(&found.file, &plan));
     buffer text = {0};
     buf_add(&text, lowered.data, lowered.size);
     buf_text(&text, "\n# 1 \"<kiln's entry points>\"\n");
@@ -167,7 +175,8 @@ TRY(read_survey(step->output, &found) && scratch_plan_object(&found.file, &plan)
         if (is_marked(symbol, STT_FUNC))
             write_entry(&found, &plan, symbol, i, &text);
         else if (is_marked(symbol, STT_OBJECT))
-            write_global(symbol->name, name_of_symbol(symbol->name).source, weakness(symbol), i, &text);
+            write_global(symbol->name, name_of_symbol(symbol->name).source, weakness(symbol), i,
+                         &text);
     }
     *out = buf_span(&text);
     return true;
@@ -194,7 +203,9 @@ static bool link_objects(const job *step, strings inputs, span *out) {
 }
 
 static bool assemble(const job *step, const char *ir_path, span *out) {
-    return step->relocatable ? job_produce(step, "assemble", STRINGS("-c", ir_path), ".o", false, out) : link_objects(step, STRINGS(ir_path), out);
+    return step->relocatable
+               ? job_produce(step, "assemble", STRINGS("-c", ir_path), ".o", false, out)
+               : link_objects(step, STRINGS(ir_path), out);
 }
 
 static bool declare(const job *step, const char *ir_path, signatures *out) {
@@ -213,4 +224,4 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
 }
 
 const toolchain host_toolchain = {"ii",     configure_front, configure_assemble, compile, NULL,
-                                  assemble, declare, link_objects};
+                                  assemble, declare,         link_objects};

@@ -22,7 +22,8 @@ bool settings_target_matches(const char *pattern, const build_target *target, bo
     else
         TRY(settings_parse_targets(pattern, &named));
     EACH(i, named)
-        *out = *out || str_equal(named.at[i].name, target->name) || str_equal(named.at[i].name, target->target.processor);
+        *out = *out || str_equal(named.at[i].name, target->name) ||
+               str_equal(named.at[i].name, target->target.processor);
     return true;
 }
 
@@ -161,7 +162,8 @@ static bool narrow_targets(settings *out) {
         const build_target *target = &out->targets.at[i];
         bool wanted = !only.count, matches;
         EACH(p, only) {
-            TRY(settings_target_matches(only.at[p], target, &matches) || FAIL_IN(str_format("%s.targets", record_value(out->lists, "owner"))));
+            TRY(settings_target_matches(only.at[p], target, &matches) ||
+                FAIL_IN(str_format("%s.targets", record_value(out->lists, "owner"))));
             wanted = wanted || matches;
         }
         out->limited = out->limited || !wanted;
@@ -194,5 +196,6 @@ bool settings_parse(strings words, settings *out) {
     }
     out->library = record_value(out->lists, "library");
     out->folder = record_value(out->lists, "folder");
-    return library_check_name(out->library) && choose_targets(out) && narrow_targets(out) && choose_leaders(out);
+    return library_check_name(out->library) && choose_targets(out) && narrow_targets(out) &&
+           choose_leaders(out);
 }

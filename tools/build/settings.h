@@ -11,9 +11,9 @@ typedef struct {
     records lists;
     const char *library, *folder;
     build_targets targets;
-    strings skipped; /* the targets of vendors in KILN_SKIP */
+    strings skipped;  /* the targets of vendors in KILN_SKIP */
     strings unlinked; /* the PTX targets, if these sources are relocatable */
-    bool limited; /* the source's own list leaves some targets out */
+    bool limited;     /* the source's own list leaves some targets out */
 } settings;
 
 /* Also puts the ":env:" list into the environment. */

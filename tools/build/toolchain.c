@@ -8,19 +8,24 @@ const toolchain *toolchain_of(kiln_vendor vendor) {
                                        : &host_toolchain;
 }
 
-/* Config goes through a header, since nvcc and hipcc mangle commas and quotes in -D. */
-bool toolchain_add_flags(recipe_draft *draft, const char *vendor_flags, strings *argv) {
-    strings pairs = {0};
+span toolchain_defines(strings pairs) {
     buffer text = {0};
-    if (!settings_parse_config(recipe_text(draft, "config"), &pairs))
-        return FAIL_IN(str_format("%s.config", draft->from->library));
     EACH(i, pairs) {
         const char *equals = strchr(pairs.at[i], '=');
         buf_format(&text, "#define %s %s\n", str_slice(pairs.at[i], equals), equals + 1);
     }
+    return buf_span(&text);
+}
+
+/* Config goes through a header, since nvcc and hipcc mangle commas and quotes in -D. */
+bool toolchain_add_flags(recipe_draft *draft, const char *vendor_flags, strings *argv) {
+    strings pairs = {0};
+    if (!settings_parse_config(recipe_text(draft, "config"), &pairs))
+        return FAIL_IN(str_format("%s.config", draft->from->library));
+
     if (pairs.count) {
         const char *path = str_format("%s/config.h", path_folder(draft->path));
-        TRY(file_update(path, buf_span(&text)));
+        TRY(file_update(path, toolchain_defines(pairs)));
         recipe_file(draft, path);
         strings_add(argv, STRINGS("-include", path));
     }
@@ -72,8 +77,9 @@ bool job_run(const job *step, const char *command, strings arguments, bool quiet
     strings line = record_values(step->recipe, command);
     /* A compiler cache has nothing to offer other programs, and sccache refuses to run them. */
     bool cache = job_is_behind(step, "ccache") || job_is_behind(step, "sccache");
-    if (!cache || !(str_ends(command, "-link") || strings_have(line, "rtc") ||
-                    step->target.vendor == KILN_VENDOR_HOST))
+    if (!cache ||
+        !(str_ends(command, "-link") || strings_have(line, "rtc") ||
+          str_equal(path_extension(step->source), "py") || step->target.vendor == KILN_VENDOR_HOST))
         strings_add(&argv, step->launcher);
     strings_add(&argv, line);
     strings_add(&argv, arguments);

@@ -15,8 +15,8 @@ typedef struct {
     strings launcher;
     bool verbose;
     bool types_follow; /* `declare` will be asked about this IR */
-bool relocatable; /* `assemble` makes an object, for `link` */
-strings variant; /* KEY=value */
+    bool relocatable;  /* `assemble` makes an object, for `link` */
+    strings variant;   /* KEY=value */
 } job;
 
 typedef struct {
@@ -42,6 +42,9 @@ typedef struct {
 extern const toolchain cuda_toolchain, hip_toolchain, host_toolchain;
 
 const toolchain *toolchain_of(kiln_vendor vendor);
+
+/* A header with a macro for each KEY=value. */
+span toolchain_defines(strings pairs);
 
 /* For recipes: appends what every front end gets, namely the config header, <name>.flags and the
  * vendor's own flags. */
@@ -74,5 +77,8 @@ span host_stamp(span text, kiln_hash fingerprint);
 
 /* depfile.c: turns a compiler's dependency file into rules for Make. */
 bool depfile_write(const job *step, const char *compiler_depfile, const char *sets_folder);
+
+/* The same for a list of the files that were read. */
+bool depfile_write_list(const job *step, strings all, const char *sets_folder);
 
 #endif

@@ -1,14 +1,17 @@
 #include "triton.h"
 
 /* Those that change what Triton compiles. */
-static const char variables[] = "PYTHONPATH TRITON_PTXAS_PATH TRITON_PTXAS_BLACKWELL_PATH TRITON_DISABLE_LINE_INFO TRITON_F32_DEFAULT TRITON_DEFAULT_FP_FUSION TRITON_DEBUG";
+static const char variables[] =
+    "PYTHONPATH TRITON_PTXAS_PATH TRITON_PTXAS_BLACKWELL_PATH TRITON_DISABLE_LINE_INFO "
+    "TRITON_F32_DEFAULT TRITON_DEFAULT_FP_FUSION TRITON_DEBUG";
 
 bool triton_configure(recipe_draft *draft, const build_target *target) {
     const char *script = str_format("%s/share/kiln/triton_compile.py", process_prefix()), *tool;
     strings python, probe = {0}, names = str_split(variables, " "), config = {0};
     buffer files = {0};
     if (!*recipe_text(draft, "signature"))
-        return FAIL("a .py source needs <name>.<source>.signature, such as `add(*fp32:16, *fp32:16, i32, BLOCK=1024)`");
+        return FAIL("a .py source needs <name>.<source>.signature, such as `add(*fp32:16, "
+                    "*fp32:16, i32, BLOCK=1024)`");
     EACH(i, names)
         recipe_environment(draft, names.at[i]);
     recipe_file(draft, script);
@@ -17,7 +20,9 @@ bool triton_configure(recipe_draft *draft, const build_target *target) {
     strings_add(&probe, python);
     PUSH(probe, "--list-tools");
     if (!process_run(probe, &files))
-        return FAIL("%s cannot run Triton for %s: %s\nInstall Triton 3.6, or set KILN_PYTHON to a Python that has it", tool, target->name, files.size ? files.data : fail_message());
+        return FAIL("%s cannot run Triton for %s: %s\nInstall Triton 3.6, or set KILN_PYTHON to a "
+                    "Python that has it",
+                    tool, target->name, files.size ? files.data : fail_message());
     strings tools = record_values(record_parse(buf_span(&files)), "tool");
     EACH(i, tools)
         recipe_file(draft, tools.at[i]);
@@ -27,4 +32,9 @@ bool triton_configure(recipe_draft *draft, const build_target *target) {
     PUSH(python, str_format("--signature=%s", recipe_text(draft, "signature")));
     recipe_put(draft, "compile", python);
     return true;
+}
+
+bool triton_compile(const job *step, const char *depfile, span *out) {
+    return job_produce(step, "compile", STRINGS("-MF", depfile, step->source), ".triton", false,
+                       out);
 }

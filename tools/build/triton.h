@@ -6,4 +6,7 @@
 
 bool triton_configure(recipe_draft *draft, const build_target *target);
 
+/* For each kernel, three parts as step_add_part writes them: the JSON, the binary and the IR. */
+bool triton_compile(const job *step, const char *depfile, span *out);
+
 #endif

@@ -1,4 +1,5 @@
-/* <name>.variants and <name>.variants_exclude: which combinations are built, and for which targets. */
+/* <name>.variants and <name>.variants_exclude: which combinations are built, and for which targets.
+ */
 #ifndef BUILD_VARIANTS_H
 #define BUILD_VARIANTS_H
 

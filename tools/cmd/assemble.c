@@ -30,7 +30,8 @@ static bool rewrite(const job *step, const char *path, rewritten *out) {
     ir_policy policy = {.export_kernels = true};
     EACH(i, globs)
         PUSH(policy.rules, (ir_rule){.action = IR_EXPORT, .glob = globs.at[i]});
-    TRY((step->target.vendor == KILN_VENDOR_CUDA ? scratch_plan_ptx : scratch_plan_llvm)(path, out->text, step->relocatable, &out->text));
+    TRY((step->target.vendor == KILN_VENDOR_CUDA ? scratch_plan_ptx : scratch_plan_llvm)(
+        path, out->text, step->relocatable, &out->text));
     TRY(ir_parse(path, out->text, &out->module));
     for (size_t i = 0; step->relocatable && i < out->module.symbols.count; i++)
         if (!out->module.symbols.at[i].defined)
@@ -52,7 +53,8 @@ static kiln_hash fingerprint_of(const job *step, kiln_hash ir) {
 static bool assemble_part(const job *step, span text, kiln_hash hash, buffer *out) {
     kiln_hash fingerprint = fingerprint_of(step, hash);
     span bytes;
-    return step_stamp_and_assemble(step, text, fingerprint, &bytes) && step_add_image(step, bytes, fingerprint, out);
+    return step_stamp_and_assemble(step, text, fingerprint, &bytes) &&
+           step_add_image(step, bytes, fingerprint, out);
 }
 
 /* `kiln link` adds the one stamp, in an object of its own. */
@@ -64,7 +66,8 @@ static bool assemble_object(const job *step, const rewritten *ir, buffer *out) {
     if (step->target.vendor == KILN_VENDOR_HIP)
         least = "target triple = \"amdgcn-amd-amdhsa\"\n";
     if (step->target.vendor == KILN_VENDOR_CUDA)
-        least = str_format(".version %u.%u\n.target %s\n.address_size 64\n", ir->module.version / 10, ir->module.version % 10, ir->module.target);
+        least = str_format(".version %u.%u\n.target %s\n.address_size 64\n",
+                           ir->module.version / 10, ir->module.version % 10, ir->module.target);
     TRY(file_write(path, ir->text) && tools->assemble(step, path, &object));
     step_add_part(out, object);
     step_add_part(out, str_span(least));
@@ -86,7 +89,8 @@ static bool assemble(const job *step, const char *ir_path) {
         return step_finish(step->output, bytes, key, buf_span(&notes));
 
     if (step->relocatable)
-        return assemble_object(step, &ir, &images) && step_finish(step->output, buf_span(&images), key, buf_span(&notes));
+        return assemble_object(step, &ir, &images) &&
+               step_finish(step->output, buf_span(&images), key, buf_span(&notes));
 
     ir_parts parts = {&ir.text, 1};
     if (step->target.vendor == KILN_VENDOR_CUDA && !step->variant.count)

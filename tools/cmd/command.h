@@ -21,7 +21,8 @@ typedef struct {
 
 extern const command rewrite_command, pack_command, inspect_command, extract_command,
     verify_command, select_command, plan_command, configure_command, front_command,
-    assemble_command, types_command, module_command, embed_command, rtc_command, link_command, triton_command, tune_command;
+    assemble_command, types_command, module_command, embed_command, rtc_command, link_command,
+    tune_command;
 extern const command diff_command, doctor_command;
 
 extern const command split_command, merge_command, export_command;

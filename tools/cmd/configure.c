@@ -20,7 +20,8 @@ static void report_if_stale(const settings *current, const char *name) {
         printf("stale:%s\n", path);
 }
 
-/* One word: "<kind>:<label>", then "|from-<leader>:<target>" for each target that it is built for. */
+/* One word: "<kind>:<label>", then "|from-<leader>:<target>" for each target that it is built for.
+ */
 static void print_variant(const settings *current, const char *kind, const build_variant *of) {
     bool limited = current->limited;
     printf("%s:%s", kind, of ? variant_label(of->pairs) : "");
@@ -67,6 +68,7 @@ static bool configure_module(recipe_draft *draft) {
     recipe_setting(draft, "targets");
     recipe_setting(draft, "skip");
     recipe_setting(draft, "only");
+    recipe_setting(draft, "linked");
     recipe_setting(draft, "variants");
     recipe_setting(draft, "variants_exclude");
     recipe_put(draft, "compress", STRINGS(*method ? method : "default"));
@@ -88,6 +90,7 @@ static bool configure_embed(recipe_draft *draft) {
     recipe_put(draft, "library", STRINGS(draft->from->library));
     recipe_put(draft, "config", config);
     recipe_put(draft, "tuning", str_split(recipe_text(draft, "tuning"), " \t"));
+    recipe_put(draft, "untuned", str_split(recipe_text(draft, "untuned"), " \t"));
     recipe_put(draft, "prune", STRINGS(settings_is_on(recipe_text(draft, "prune")) ? "1" : ""));
     recipe_put(draft, "werror", STRINGS(toolchain_wants_werror(draft) ? "1" : ""));
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
@@ -134,7 +137,7 @@ static bool fill(recipe_draft *draft) {
 static bool configure(const arguments *given) {
     settings current;
     build_variants variants;
-TRY(settings_parse(given->operands, &current) && variants_parse(&current, &variants));
+    TRY(settings_parse(given->operands, &current) && variants_parse(&current, &variants));
     recipe_draft draft = recipe_begin(&current, option_value(given, "--output"));
     const char *why = option_value(given, "--why") ? recipe_staleness(&current, draft.path) : NULL;
     if (why)

@@ -5,6 +5,9 @@
 #include "assertions/assertions.h"
 #include "beside_step.h"
 #include "image/import.h"
+#include "tuning.h"
+
+#include <stdio.h>
 
 typedef struct {
     library lib;
@@ -13,6 +16,18 @@ typedef struct {
     bool rewritten; /* some image went through the rewriter */
 } joining;
 
+static signatures types_for(signatures all, const module *owner) {
+    const char *prefix = str_format("%s" STEP_OWNER_MARK, owner->name);
+    signatures own = {0};
+    EACH(i, all) {
+        if (str_starts(all.at[i]->key, prefix)) {
+            all.at[i]->key += strlen(prefix);
+            PUSH(own, all.at[i]);
+        }
+    }
+    return own.count ? own : all;
+}
+
 static bool add_module(joining *state, const char *source, const char *path) {
     packs found = {0};
     TRY(packs_read(path, &found));
@@ -20,16 +35,22 @@ static bool add_module(joining *state, const char *source, const char *path) {
     library_add_pack(&state->lib, found.at[0], source);
     signatures types = {0};
     TRY(signatures_read(str_format("%s.types", path), &types));
+    records notes = step_notes(path);
+    const char *variant = record_value(notes, "variant");
+    bool folder = file_is_folder(source);
     for (size_t m = index; m < state->lib.modules.count; m++) {
         module *added = state->lib.modules.at[m];
-        added->part = added->name + strnlen(added->name, strlen(module_stem(source)));
-        added->prebuilt = import_takes(source);
-        added->types = types;
+        added->source = folder ? str_format("%s/%s.json", source, added->name) : source;
+        added->part = added->name + strnlen(added->name, strlen(module_stem(added->source)));
+        if (*variant)
+            PUSH(added->variants, (module_variant){variant, index});
+        added->prebuilt = import_takes(added->source);
+        added->types = types_for(types, added);
         EACH(i, added->images)
             state->rewritten =
                 state->rewritten || added->images.at[i]->target.vendor != KILN_VENDOR_HOST;
     }
-    strings_add(&state->matched, step_matched(path));
+    strings_add(&state->matched, record_values(notes, "matched"));
     return assertions_check_caps(state->recipe, found.at[0], source, &state->matched);
 }
 
@@ -40,6 +61,36 @@ static bool check_exports(const joining *state, strings globs) {
                         "any source; check its spelling, and that a kernel uses the symbol, since "
                         "compilers drop unused ones",
                         state->lib.name, globs.at[i]);
+    return true;
+}
+
+static bool apply_tuning(library *lib, records recipe) {
+    strings paths = record_values(recipe, "tuning"), absent = record_values(recipe, "untuned"),
+            stale = {0};
+    /* The first build is what the tuning program needs. */
+    EACH(i, absent)
+        fprintf(stderr, "kiln: %s.tuning: %s does not exist; `kiln tune` writes it\n", lib->name,
+                absent.at[i]);
+    EACH(i, paths)
+        TRY(library_apply_tuning(lib, paths.at[i], &stale));
+    const char *report =
+        stale.count ? str_format("%s; run `kiln tune` again", str_join(stale, "\nkiln: ")) : NULL;
+    if (report && *record_value(recipe, "werror"))
+        return FAIL("%s, on a build with `make %s.werror=`", report, lib->name);
+    if (report)
+        fprintf(stderr, "kiln: %s\n", report);
+    /* A variant that has not been measured may be the best. */
+    if (!report && *record_value(recipe, "prune"))
+        library_prune(lib);
+    return true;
+}
+
+static bool combine(library *lib, records recipe) {
+    library_share_variants(lib);
+    TRY(library_name_modules(lib) && library_resolve(lib) && apply_tuning(lib, recipe));
+    /* Each file beside the library must hold the bases of its own images. */
+    if (!*record_value(recipe, "beside"))
+        library_share_images(lib);
     return true;
 }
 
@@ -60,7 +111,7 @@ static bool run(const arguments *given) {
     pieces pack;
     TRY(check_exports(&state, record_values(recipe, "exports")));
     TRY(assertions_check_matched(recipe, state.matched));
-    TRY((library_name_modules(lib) && library_resolve(lib) &&
+    TRY((combine(lib, recipe) &&
          beside_write(recipe, lib, folder,
                       str_format("%s/beside.list", path_folder(given->operands.at[0]))) &&
          library_write_pack(lib, &pack)) ||

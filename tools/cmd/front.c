@@ -1,12 +1,16 @@
 /* `front` and `types`: the steps that run a front end. */
 #include "step.h"
 
+#include "build/triton.h"
+
 static bool produce_ir(const job *step, const char *sets_folder, span *out) {
     const toolchain *tools = toolchain_of(step->target.vendor);
     if (step_has_ir_source(step))
         return tools->import ? tools->import(step, out) : FAIL("this target takes no IR");
     const char *depfile = file_temporary(step->output, ".d");
-    return tools->compile(step, depfile, out) && depfile_write(step, depfile, sets_folder);
+    bool triton = str_equal(path_extension(step->source), "py");
+    return (triton ? triton_compile : tools->compile)(step, depfile, out) &&
+           depfile_write(step, depfile, sets_folder);
 }
 
 static bool front(const arguments *given) {

@@ -12,7 +12,8 @@ static bool vendor_of(const char *path, span bytes, kiln_vendor *out) {
     if (span_starts(bytes, "version https://git-lfs"))
         return FAIL("%s: this is a git-lfs pointer, not the library; run `git lfs pull`", path);
     TRY(!span_starts(bytes, ARMAG) || ar_parse(bytes, &members) || FAIL_IN(path));
-    *out = image_is_llvm(members.count ? members.at[0].bytes : bytes) ? KILN_VENDOR_HIP : KILN_VENDOR_CUDA;
+    *out = image_is_llvm(members.count ? members.at[0].bytes : bytes) ? KILN_VENDOR_HIP
+                                                                      : KILN_VENDOR_CUDA;
     return true;
 }
 
@@ -60,7 +61,9 @@ static bool link_image(const job *step, inputs *all, kiln_hash fingerprint, buff
     }
     strings_add(&paths, all->libraries);
     if (!toolchain_of(step->target.vendor)->link(step, paths, &bytes))
-        return FAIL("%s; what is undefined must be in a relocatable source or in <name>.device_libs", fail_message());
+        return FAIL(
+            "%s; what is undefined must be in a relocatable source or in <name>.device_libs",
+            fail_message());
     return step_add_image(step, bytes, fingerprint, out);
 }
 
@@ -74,9 +77,12 @@ static bool link_all(const arguments *given, const job *step) {
     EACH(i, libraries)
         TRY(add_library(step, &all, libraries.at[i]));
 
-    kiln_hash fingerprint = step_hash(kiln_hash_bytes(all.identity.data, all.identity.size), step->recipe, STRINGS("target", "identity", "identity-ir", "abi"));
+    kiln_hash fingerprint =
+        step_hash(kiln_hash_bytes(all.identity.data, all.identity.size), step->recipe,
+                  STRINGS("target", "identity", "identity-ir", "abi"));
     buf_add(&all.work, &fingerprint, sizeof fingerprint);
-    kiln_hash key = step_hash(kiln_hash_bytes(all.work.data, all.work.size), step->recipe, STRINGS("program", "kiln", "flags"));
+    kiln_hash key = step_hash(kiln_hash_bytes(all.work.data, all.work.size), step->recipe,
+                              STRINGS("program", "kiln", "flags"));
     buffer notes = {0}, linked = {0};
     span bytes;
     record_write(&notes, "matched", all.matched);

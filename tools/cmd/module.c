@@ -4,15 +4,16 @@
 #include "step.h"
 
 #include "beside_step.h"
+#include "build/variants.h"
 #include "image/image.h"
-#include "image/import.h"
+#include "triton/triton.h"
 
 typedef struct {
     const arguments *given;
-    const char *source;
+    const char *source, *variant_part;
     library lib; /* a module for each part */
     signatures types;
-    buffer inputs; /* hashes of all that was read */
+    map parts;
     strings matched;
     map declared;
 } gathering;
@@ -51,16 +52,21 @@ static bool declare_missing(gathering *state, const image *built, const char *pa
     return true;
 }
 
-static void add_image(gathering *state, size_t part, image *next) {
-    if (part == state->lib.modules.count) {
-        module *added = NEW(module);
-        *added = (module){.source = state->source,
-                          .part = part ? str_format("-part%zu", part + 1) : NULL};
-        PUSH(state->lib.modules, added);
+static module *module_for(gathering *state, const char *own_part) {
+    const char *part = str_format("%s%s", state->variant_part, own_part);
+    module *found = map_get(&state->parts, part);
+    if (!found) {
+        found = NEW(module);
+        *found = (module){.source = state->source, .part = part};
+        map_put(&state->parts, part, found);
+        PUSH(state->lib.modules, found);
     }
-    module *into = state->lib.modules.at[part];
-    buf_add(&state->inputs, &next->record.content_hash, sizeof next->record.content_hash);
-    /* A .ptx source is the same PTX whichever compute_ targets ask for it. */
+    return found;
+}
+
+/* A .ptx source is the same PTX whichever compute_ targets ask for it, and Triton builds sm_90a for
+ * sm_90 too. */
+static void add_image(module *into, image *next) {
     EACH(i, into->images)
         if (str_equal(kiln_target_name(&into->images.at[i]->target).text,
                       kiln_target_name(&next->target).text))
@@ -70,27 +76,52 @@ static void add_image(gathering *state, size_t part, image *next) {
 
 static bool add_assembled(gathering *state, const char *path) {
     pieces parts = {0};
+    records notes = step_notes(path);
     TRY(step_read_parts(path, &parts));
-    strings_add(&state->matched, step_matched(path));
+    strings_add(&state->matched, record_values(notes, "matched"));
     EACH(i, parts) {
         image *next = NEW(image);
-        TRY(image_parse(state->source, parts.at[i], next) && declare_missing(state, next, path));
-        add_image(state, i, next);
+        TRY(image_parse(state->source, parts.at[i], next));
+        TRY(*record_value(notes, "linked") || declare_missing(state, next, path));
+        add_image(module_for(state, i ? str_format("-part%zu", i + 1) : ""), next);
+    }
+    return true;
+}
+
+/* Triton compiles each kernel apart, so where there are several, each names its module. */
+static bool add_triton(gathering *state, const char *path) {
+    enum { PARTS_OF_A_KERNEL = 3 };
+    pieces parts = {0};
+    TRY(step_read_parts(path, &parts));
+    for (size_t i = 0; i + PARTS_OF_A_KERNEL <= parts.count; i += PARTS_OF_A_KERNEL) {
+        module found;
+        const char *hash;
+        TRY(triton_read(
+            &(triton_kernel){state->source, parts.at[i], parts.at[i + 1], parts.at[i + 2]}, &found,
+            &hash));
+        module *into =
+            module_for(state, parts.count > PARTS_OF_A_KERNEL
+                                  ? str_format("-%s", found.images.at[0]->kernels.at[0].symbol)
+                                  : "");
+        add_image(into, found.images.at[0]);
+        into->types = found.types;
     }
     return true;
 }
 
 static bool add_prebuilt(gathering *state) {
     imported found = {0};
-    TRY(import_file(state->source, NULL, &found));
-    EACH(m, found) {
+    strings read = {0};
+    bool triton = triton_takes(state->source);
+    job step = {.source = state->source, .output = option_value(state->given, "--output")};
+    TRY(triton ? triton_import(state->source, &found, &read)
+               : import_file(state->source, NULL, &found));
+    EACH(m, found)
         PUSH(state->lib.modules, found.at[m]);
-        record_write(&state->inputs, "part", STRINGS(found.at[m]->part));
-        EACH(i, found.at[m]->images)
-            buf_add(&state->inputs, &found.at[m]->images.at[i]->record.content_hash,
-                    sizeof(kiln_hash));
-    }
-    return true;
+    return !triton ||
+           depfile_write_list(
+               &step, read,
+               str_format("%s/headers", path_folder(option_value(state->given, "--recipe"))));
 }
 
 static bool gather(gathering *state) {
@@ -102,33 +133,83 @@ static bool gather(gathering *state) {
         TRY(!str_ends(inputs.at[i], ".types") || signatures_read(inputs.at[i], &found));
         add_signatures(state, found);
     }
-    EACH(i, inputs)
-        TRY(str_ends(inputs.at[i], ".types") || add_assembled(state, inputs.at[i]));
+    EACH(i, inputs) {
+        TRY(!str_ends(inputs.at[i], ".image") || add_assembled(state, inputs.at[i]));
+        TRY(!str_ends(inputs.at[i], ".triton") || add_triton(state, inputs.at[i]));
+    }
     return true;
+}
+
+/* Two modules from Triton may each have another kernel under one name. */
+static span write_types(const gathering *state) {
+    signatures all = {0};
+    EACH(i, state->types)
+        PUSH(all, state->types.at[i]);
+    EACH(m, state->lib.modules) {
+        const module *owner = state->lib.modules.at[m];
+        EACH(i, owner->types) {
+            signature *copy = NEW(signature);
+            *copy = *owner->types.at[i];
+            copy->key = str_format("%s" STEP_OWNER_MARK "%s", owner->name, copy->key);
+            PUSH(all, copy);
+        }
+    }
+    return signatures_write(all);
+}
+
+/* All that the pack is made from. */
+static kiln_hash key_of(const library *lib, records recipe) {
+    buffer inputs = {0};
+    EACH(m, lib->modules) {
+        record_write(&inputs, "module", STRINGS(lib->modules.at[m]->name));
+        EACH(i, lib->modules.at[m]->images) {
+            const image *next = lib->modules.at[m]->images.at[i];
+            buf_add(&inputs, &next->record, sizeof next->record);
+            EACH(k, next->kernels) {
+                const launch_traits *traits = next->kernels.at[k].traits;
+                if (!traits)
+                    continue;
+                buf_add(&inputs, &traits->record, sizeof traits->record);
+                buf_add(&inputs, traits->rules.at, traits->rules.count * sizeof *traits->rules.at);
+                buf_text(&inputs, traits->hidden);
+            }
+        }
+    }
+    return step_hash(kiln_hash_bytes(inputs.data, inputs.size), recipe,
+                     STRINGS("compress", "kiln", "beside"));
+}
+
+static void mark_limited(const library *lib) {
+    EACH(m, lib->modules)
+        EACH(i, lib->modules.at[m]->images)
+            lib->modules.at[m]->images.at[i]->record.flags |= KILN_IMAGE_LIMITED;
 }
 
 static bool run(const arguments *given) {
     const char *output = option_value(given, "--output");
+    const char *variant = str_join(variant_of_label(option_value(given, "--variant")), ",");
     gathering state = {.given = given,
+                       .variant_part = variant_part(variant),
                        .source = option_value(given, "--source"),
                        .lib = {.name = "module", .abi = ""}};
     records recipe;
     compression level;
     TRY(recipe_load(option_value(given, "--recipe"), &recipe) &&
         compression_parse(record_value(recipe, "compress"), &level));
-    TRY(gather(&state) &&
-        file_write(str_format("%s.types", output), signatures_write(state.types)));
+    TRY(gather(&state) && library_name_modules(&state.lib));
+    TRY(file_write(str_format("%s.types", output), write_types(&state)));
+    if (option_value(given, "--limited"))
+        mark_limited(&state.lib);
 
     buffer notes = {0}, contents = {0};
     record_write(&notes, "matched", state.matched);
-    record_write(&state.inputs, record_value(recipe, "compress"), record_values(recipe, "kiln"));
-    record_write(&state.inputs, "beside", record_values(recipe, "beside"));
-    kiln_hash key = kiln_hash_bytes(state.inputs.data, state.inputs.size);
+    record_write(&notes, "variant", STRINGS(variant));
+    kiln_hash key = key_of(&state.lib, recipe);
     span bytes;
     pieces pack;
     if (step_is_done(output, key, &bytes))
         return step_finish(output, bytes, key, buf_span(&notes));
-    TRY(library_name_modules(&state.lib) && library_resolve(&state.lib));
+    TRY(library_resolve(&state.lib));
     EACH(i, state.lib.modules)
         TRY(beside_compress(recipe, state.lib.modules.at[i], level));
     TRY(library_write_pack(&state.lib, &pack));
@@ -141,8 +222,9 @@ const command module_command = {
     "module",
     STEP_USAGE " [IMAGE | TYPES]...",
     "Compress one source's images, unless they are unchanged",
-    "With no IMAGE, the source is a finished image, or holds some.\n\n" STEP_HELP,
-    STEP_OPTIONS,
+    "With no IMAGE, the source is a finished image, or holds some.\n\n"
+    "  --limited         it is meant for fewer targets than the library\n" STEP_HELP,
+    STEP_OPTIONS "--limited ",
     0,
     SIZE_MAX,
     run,

@@ -4,6 +4,23 @@
 #include "image/image.h"
 #include "types/declared.h"
 
+/* Through a header, as <name>.config is: -DN=4 would also rewrite the toolkit's own headers. */
+static bool add_variant(job *step) {
+    const char *key = *record_value(step->recipe, "preprocess") ? "preprocess" : "compile";
+    const char *path = str_format("%s.h", step->output);
+    bool triton = str_equal(path_extension(step->source), "py");
+    strings line = {0};
+    if (!step->variant.count || !*record_value(step->recipe, key))
+        return true;
+    PUSH(line, key);
+    for (size_t i = 0; triton && i < step->variant.count; i++)
+        PUSH(line, str_format("-D%s", step->variant.at[i]));
+    if (!triton)
+        strings_add(&line, STRINGS("-include", path));
+    PUSH(step->recipe, line);
+    return triton || file_update(path, toolchain_defines(step->variant));
+}
+
 bool step_open(const arguments *given, const char *recipe, job *out) {
     const char *launcher = option_value(given, "--launcher"),
                *source = option_value(given, "--source");
@@ -14,13 +31,7 @@ bool step_open(const arguments *given, const char *recipe, job *out) {
     TRY(recipe_load(recipe, &out->recipe) && file_make_parents(out->output));
     out->relocatable = strings_have(record_values(out->recipe, "relocatable"), "1");
     out->variant = variant_of_label(option_value(given, "--variant"));
-    EACH(i, out->variant) {
-        for (int host = 0; host < 2; host++) {
-            strings define = {0};
-            strings_add(&define, STRINGS(host ? "preprocess" : "compile", str_format("-D%s", out->variant.at[i])));
-            PUSH(out->recipe, define);
-        }
-    }
+    TRY(add_variant(out));
     out->target_name = record_value(out->recipe, "target");
     return kiln_target_parse(out->target_name, &out->target) ||
            FAIL("%s: this is no target's recipe; delete it and run make again", recipe);
@@ -29,7 +40,9 @@ bool step_open(const arguments *given, const char *recipe, job *out) {
 bool step_blame(const job *step) {
     bool named = str_starts(fail_message(), str_format("%s:", step->source));
     const char *variant = str_join(step->variant, ",");
-    return named && !*variant ? false : FAIL_IN(str_format("%s (%s%s%s)", step->source, step->target_name, *variant ? ", " : "", variant));
+    return named && !*variant ? false
+                              : FAIL_IN(str_format("%s (%s%s%s)", step->source, step->target_name,
+                                                   *variant ? ", " : "", variant));
 }
 
 bool step_has_ir_source(const job *step) {
@@ -69,12 +82,14 @@ bool step_add_image(const job *step, span bytes, kiln_hash fingerprint, buffer *
     image result;
     TRY(image_parse(step->source, bytes, &result));
     step_add_part(out, bytes);
-    return packs_status("the assembler's output", kiln_view_mismatch(KILN_ERROR_MISMATCH, fingerprint, result.record.fingerprint, "its stamp is wrong"));
+    return packs_status("the assembler's output",
+                        kiln_view_mismatch(KILN_ERROR_MISMATCH, fingerprint,
+                                           result.record.fingerprint, "its stamp is wrong"));
 }
 
-void step_add_part(buffer *out, span image) {
-    buf_add(out, &(uint64_t){image.size}, sizeof(uint64_t));
-    buf_add(out, image.data, image.size);
+void step_add_part(buffer *out, span bytes) {
+    buf_add(out, &(uint64_t){bytes.size}, sizeof(uint64_t));
+    buf_add(out, bytes.data, bytes.size);
     buf_char(out, 0);
 }
 
@@ -96,7 +111,8 @@ static const char *key_text(kiln_hash key, span contents) {
 }
 
 bool step_is_done(const char *output, kiln_hash key, span *out_contents) {
-    return file_read(output, out_contents) && str_equal(record_value(step_notes(output), "key"), key_text(key, *out_contents));
+    return file_read(output, out_contents) &&
+           str_equal(record_value(step_notes(output), "key"), key_text(key, *out_contents));
 }
 
 records step_notes(const char *output) {

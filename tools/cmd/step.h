@@ -7,10 +7,13 @@
 
 #define STEP_OPTIONS " --output=! --recipe=! --source=! --launcher= --variant= --verbose "
 #define STEP_USAGE "--recipe FILE --source FILE -o OUT"
-#define STEP_HELP                                                                              \
-    "  --launcher WORDS  run the compiler behind this command\n" \
+#define STEP_HELP                                                                  \
+    "  --launcher WORDS  run the compiler behind this command\n"                   \
     "  --variant LABEL   the variant's keys and values, as @KEY-value@KEY-value\n" \
     "  --verbose         print the compiler's command line\n"
+
+/* In a module step's types, a key may start with the one module that it is for, and this. */
+#define STEP_OWNER_MARK "\n"
 
 bool step_open(const arguments *given, const char *recipe, job *out);
 
@@ -32,8 +35,9 @@ bool step_stamp_and_assemble(const job *step, span ir, kiln_hash fingerprint, sp
 /* Appends a finished image, after checking that it has its stamp. */
 bool step_add_image(const job *step, span bytes, kiln_hash fingerprint, buffer *out);
 
-/* What `assemble` writes is one image for each part of the module, each after its size. For relocatable code, it is an object and then the least IR that assembles. */
-void step_add_part(buffer *out, span image);
+/* What `assemble` writes is one image for each part of the module, each after its size. For
+ * relocatable code, it is an object and then the least IR that assembles. */
+void step_add_part(buffer *out, span bytes);
 bool step_read_parts(const char *path, pieces *out);
 
 /* Make only knows that a step's inputs are newer. This says whether `key`, a hash of their

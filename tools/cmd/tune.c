@@ -7,12 +7,18 @@
 enum { USUAL_TIMEOUT = 60, LONGEST_TIMEOUT = 86400 };
 
 static bool parse(const arguments *given, tune_request *out) {
-    const char *program = given->operands.at[0], *device = option_value(given, "--device"), *timeout = option_value(given, "--timeout");
+    const char *program = given->operands.at[0], *device = option_value(given, "--device"),
+               *timeout = option_value(given, "--timeout");
     strings shapes = record_values(given->options, "--shape");
-    *out = (tune_request){.program = strchr(program, '/') ? program : str_format("./%s", program), .path = option_value(given, "--output"), .device = device ? device : "",
-        .kernels = record_values(given->options, "--kernel"), .timeout = timeout ? (unsigned)strtoul(timeout, NULL, 10) : USUAL_TIMEOUT,
-        .cold = option_value(given, "--cold") != NULL, .fresh = option_value(given, "--fresh") != NULL};
-    if (timeout && (timeout[strspn(timeout, "0123456789")] || strlen(timeout) > 5 || !out->timeout || out->timeout > LONGEST_TIMEOUT))
+    *out = (tune_request){.program = strchr(program, '/') ? program : str_format("./%s", program),
+                          .path = option_value(given, "--output"),
+                          .device = device ? device : "",
+                          .kernels = record_values(given->options, "--kernel"),
+                          .timeout = timeout ? (unsigned)strtoul(timeout, NULL, 10) : USUAL_TIMEOUT,
+                          .cold = option_value(given, "--cold") != NULL,
+                          .fresh = option_value(given, "--fresh") != NULL};
+    if (timeout && (timeout[strspn(timeout, "0123456789")] || strlen(timeout) > 5 ||
+                    !out->timeout || out->timeout > LONGEST_TIMEOUT))
         return FAIL("--timeout takes from 1 to %d seconds, not '%s'", LONGEST_TIMEOUT, timeout);
     EACH(i, shapes) {
         PUSH(out->shapes, (dimensions){0});

@@ -103,11 +103,15 @@ static bool ptx_read(const ir_module *ptx, image *out) {
         } else if (symbol->defined && symbol->kind == IR_VARIABLE && !symbol->shared_memory) {
             image_add_global(out, symbol->name);
             if (str_equal(symbol->name, KILN_STAMP_SYMBOL))
-                note_stamp(out, ptx_initializer(symbol->statement)); } }
+                note_stamp(out, ptx_initializer(symbol->statement));
+        }
+    }
     sort_symbols(out);
     EACH(i, ptx->symbols)
         if (str_starts(ptx->symbols.at[i].name, SCRATCH_NOTE_PREFIX))
-            TRY(scratch_read_note(out, ptx->symbols.at[i].name, ptx_initializer(ptx->symbols.at[i].statement)) || FAIL_IN(out->origin));
+            TRY(scratch_read_note(out, ptx->symbols.at[i].name,
+                                  ptx_initializer(ptx->symbols.at[i].statement)) ||
+                FAIL_IN(out->origin));
     return true;
 }
 
@@ -152,16 +156,18 @@ static bool elf_read(image *out) {
         return FAIL("it is relocatable device code, which no driver loads; link it first (nvlink, "
                     "ld.lld -shared), or build it without -rdc");
     if (!gpu && !(out->record.flags & KILN_IMAGE_STAMPED))
-        return FAIL("it is an ELF file for a CPU, with no CUDA or HIP device code in it; check that it "
-                "is the file that was meant, or use `kiln extract` if kiln built it");
-    TRY(!gpu ? host_image_read(&file, out) : file.header.e_machine == MACHINE_CUDA ? cubin_read(&file, out) : hsaco_read(&file, out));
+        return FAIL(
+            "it is an ELF file for a CPU, with no CUDA or HIP device code in it; check that it "
+            "is the file that was meant, or use `kiln extract` if kiln built it");
+    TRY(!gpu                                    ? host_image_read(&file, out)
+        : file.header.e_machine == MACHINE_CUDA ? cubin_read(&file, out)
+                                                : hsaco_read(&file, out));
     sort_symbols(out);
     EACH(i, file.symbols)
-        TRY(scratch_read_note(out, file.symbols.at[i].name, elf_symbol_bytes(&file, &file.symbols.at[i])));
+        TRY(scratch_read_note(out, file.symbols.at[i].name,
+                              elf_symbol_bytes(&file, &file.symbols.at[i])));
     return true;
 }
-
-
 
 static bool read_contents(image *out) {
     span bytes = out->bytes;

@@ -1,13 +1,14 @@
 #include "import.h"
 
 #include "image.h"
+#include "triton/triton.h"
 #include "unwrap.h"
 
 #include <stdio.h>
 
 bool import_takes(const char *path) {
     return span_in(str_span(path_extension(path)), " cubin hsaco co fatbin hipfb o a so ") ||
-           strstr(path_base(path), ".so.");
+           strstr(path_base(path), ".so.") || triton_takes(path);
 }
 
 static bool add_image(module *to, const char *origin, span bytes) {
@@ -97,5 +98,7 @@ bool import_bytes(const char *path, span bytes, const ir_finisher *finisher, imp
 
 bool import_file(const char *path, const ir_finisher *finisher, imported *out) {
     span bytes;
+    if (triton_takes(path))
+        return triton_import(path, out, NULL);
     return file_read(path, &bytes) && import_bytes(path, bytes, finisher, out);
 }

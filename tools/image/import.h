@@ -13,8 +13,9 @@ typedef struct {
 } ir_finisher;
 
 /* Appends one prebuilt module for each translation unit in the file, with `source` and `part` set
- * for library_name_modules. The contents decide what a file is, never its name. Entries that hold
- * no loadable code are named on stderr. With no `finisher`, LLVM IR is an error. */
+ * for library_name_modules. The contents decide what a file is, never its name, but for Triton's
+ * JSON, which stands for the files beside it. Entries that hold no loadable code are named on
+ * stderr. With no `finisher`, LLVM IR is an error. */
 bool import_file(const char *path, const ir_finisher *finisher, imported *out);
 
 /* The same for a file that is already read. */

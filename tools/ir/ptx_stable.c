@@ -1,7 +1,7 @@
 /* nvcc writes three things into PTX that are no property of the source: anonymous namespaces named
  * after a hash of the source's path, _INTERNAL_ namespaces that end in the compiler's process id,
  * and absolute paths in line information. Left in, they would change the fingerprint on every run.
- * The names only keep separately compiled files apart, and a kiln module is a whole program. */
+ * The names only keep separately compiled files apart, which their local linkage does too. */
 #include "file.h"
 #include "ir.h"
 
@@ -28,6 +28,19 @@ static void rename_namespaces(span text, const char *marker, const char *stable,
     }
 }
 
+/* With -rdc, a static name is __nv_static_<length>_<the file's id>_<name>. */
+static void drop_static_prefixes(span text, edits *out) {
+    static const char marker[] = "__nv_static_";
+    for (const char *at = text.data; (at = strstr(at, marker)); at++) {
+        char *id;
+        size_t length = strtoul(at + strlen(marker), &id, 10), word = 0;
+        while (is_word_char(id[word]) && word < 1000)
+            word++;
+        if (length && word > 2 && length < word - 2 && *id == '_' && id[length + 1] == '_')
+            edit_add(out, (span){at, (size_t)(id - at) + length + 2}, "");
+    }
+}
+
 /* The folder in which the compiler ran. On a hit in a compiler cache, that is another checkout. */
 static const char *compile_folder(const ir_module *module, const char *source) {
     const char *tail = str_format("/%s\"", source);
@@ -44,6 +57,7 @@ bool ptx_stabilize(const char *path, span text, bool names_too, span *out) {
     TRY(ir_parse(path, text, &module));
     edits changes = {0};
     if (names_too) {
+        drop_static_prefixes(text, &changes);
         rename_namespaces(text, "_GLOBAL__N__", "12_GLOBAL__N_1", &changes);
         rename_namespaces(text, "_INTERNAL_", "9_INTERNAL", &changes);
     }

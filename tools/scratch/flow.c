@@ -53,7 +53,9 @@ static bool advance(trace *run, event *next, state *now) {
     switch (next->kind) {
     case EVENT_REQUEST:
         if (now->depth == DEEPEST)
-            return FAIL("more than %d scratch requests are live at once, or one in a loop is never released", DEEPEST);
+            return FAIL("more than %d scratch requests are live at once, or one in a loop is never "
+                        "released",
+                        DEEPEST);
         next->offset = round_up(top_of(now), next->align);
         now->ends[now->depth++] = next->offset + next->bytes;
         now->least_depth++;
@@ -91,5 +93,7 @@ bool routine_trace(routine *of) {
         }
     }
     return of->kernel || !run.escapes ||
-           FAIL("a scratch request outlives the function '%s' that makes it; make it a local variable of the caller", name_of_symbol(of->name).source);
+           FAIL("a scratch request outlives the function '%s' that makes it; make it a local "
+                "variable of the caller",
+                name_of_symbol(of->name).source);
 }

@@ -10,21 +10,26 @@ static const char marker[] = "_ZN4kiln6detail7requestILm";
 static event request_of(const char *symbol) {
     char *at;
     uint64_t bytes = strtoull(symbol + strlen(marker), &at, 10);
-    return (event){.kind = EVENT_REQUEST, .bytes = bytes, .align = str_starts(at, "ELm") ? strtoull(at + strlen("ELm"), NULL, 10) : 0};
+    return (event){.kind = EVENT_REQUEST,
+                   .bytes = bytes,
+                   .align = str_starts(at, "ELm") ? strtoull(at + strlen("ELm"), NULL, 10) : 0};
 }
 
-static void add_events(const elf_file *object, span relocations, routine **by_section, routine *to) {
+static void add_events(const elf_file *object, span relocations, routine **by_section,
+                       routine *to) {
     size_t requests = 0;
     for (int calls = 0; calls < 2; calls++) {
         for (cursor in = cursor_at(relocations, 0); cursor_more(&in);) {
             Elf64_Rela next;
             cursor_copy(&in, &next, sizeof next);
             size_t index = ELF64_R_SYM(next.r_info);
-            const elf_section *section = index < object->symbols.count ? object->symbols.at[index].section : NULL;
+            const elf_section *section =
+                index < object->symbols.count ? object->symbols.at[index].section : NULL;
             const routine *callee = section ? by_section[section - object->sections.at] : NULL;
             if (!callee || str_starts(callee->name, marker) == calls)
                 continue;
-            PUSH(to->events, calls ? (event){.kind = EVENT_CALL, .name = callee->name} : request_of(callee->name));
+            PUSH(to->events, calls ? (event){.kind = EVENT_CALL, .name = callee->name}
+                                   : request_of(callee->name));
             requests += !calls;
         }
     }
@@ -43,11 +48,13 @@ bool scratch_plan_object(const elf_file *object, program *out) {
     EACH(i, object->symbols) {
         const elf_symbol *symbol = &object->symbols.at[i];
         if (elf_symbol_is(symbol, STT_FUNC) && !by_section[symbol->section - object->sections.at])
-            by_section[symbol->section - object->sections.at] = program_add(out, symbol->name, false);
+            by_section[symbol->section - object->sections.at] =
+                program_add(out, symbol->name, false);
     }
     EACH(i, object->sections) {
         const elf_section *section = &object->sections.at[i];
-        if (section->header.sh_type == SHT_RELA && section->header.sh_info < object->sections.count && by_section[section->header.sh_info])
+        if (section->header.sh_type == SHT_RELA &&
+            section->header.sh_info < object->sections.count && by_section[section->header.sh_info])
             add_events(object, section->bytes, by_section, by_section[section->header.sh_info]);
     }
     return program_plan(out, false);

@@ -67,7 +67,9 @@ static void read_call(reader *state, routine *in_routine, const char *start, con
     lexer *in = &state->in;
     const char *assembly = NULL;
     uint64_t numbers[2] = {0, 0};
-    while (lex_more(in) && !lex_is(in, "}") && !((at_sigil(in, '@') || at_sigil(in, '%') || in->current.kind == TOKEN_STRING) && is_followed_by(*in, "("))) {
+    while (lex_more(in) && !lex_is(in, "}") &&
+           !((at_sigil(in, '@') || at_sigil(in, '%') || in->current.kind == TOKEN_STRING) &&
+             is_followed_by(*in, "("))) {
         if (in->current.kind == TOKEN_STRING && !assembly)
             assembly = in->current.text.data + 1;
         lex_skip(in);
@@ -78,7 +80,9 @@ static void read_call(reader *state, routine *in_routine, const char *start, con
     if (assembly && str_starts(assembly, "kiln.")) {
         while (at_sigil(in, '#') || at_sigil(in, '!') || lex_is(in, ","))
             lex_take(in);
-        next = str_starts(assembly, SCRATCH_MARKER) ? (event){.kind = EVENT_REQUEST, .bytes = numbers[0], .align = numbers[1]} : (event){.kind = EVENT_RELEASE};
+        next = str_starts(assembly, SCRATCH_MARKER)
+                   ? (event){.kind = EVENT_REQUEST, .bytes = numbers[0], .align = numbers[1]}
+                   : (event){.kind = EVENT_RELEASE};
         start = keyword;
     }
     next.text = (span){start, (size_t)(in->previous_end - start)};
@@ -90,13 +94,16 @@ static void read_call(reader *state, routine *in_routine, const char *start, con
 }
 
 static const char *label_name(span text) {
-    return llvm_name(*text.data == '%' || *text.data == '"' ? text : str_span(str_format("%%%s", span_str(text))));
+    return llvm_name(*text.data == '%' || *text.data == '"'
+                         ? text
+                         : str_span(str_format("%%%s", span_str(text))));
 }
 
 /* Metadata has colons too, but not after a line's first word. */
 static bool at_label(const lexer *in) {
     const char *before = in->previous_end;
-    return in->current.kind != TOKEN_PUNCTUATION && *token_end(in->current) == ':' && (before[-1] == '{' || memchr(before, '\n', (size_t)(in->current.text.data - before)));
+    return in->current.kind != TOKEN_PUNCTUATION && *token_end(in->current) == ':' &&
+           (before[-1] == '{' || memchr(before, '\n', (size_t)(in->current.text.data - before)));
 }
 
 static void read_body(reader *state, routine *of) {
@@ -143,7 +150,8 @@ static void read_function(reader *state) {
     map_tally(&state->declared, name);
     if (!defined)
         return;
-    definition next = {.of = program_add(&state->whole, name, kernel), .close = take_list(state, name, (uint64_t[2]){0, 0})};
+    definition next = {.of = program_add(&state->whole, name, kernel),
+                       .close = take_list(state, name, (uint64_t[2]){0, 0})};
     next.of->visible = !local;
     while (lex_more(in) && !lex_accept(in, "{"))
         lex_skip(in);
@@ -168,7 +176,8 @@ static void read_module(reader *state) {
             variable = "llvm.metadata";
             lex_take(in);
         } else {
-            /* The optimizer's finding that a kernel never reads its block's index no longer holds. */
+            /* The optimizer's finding that a kernel never reads its block's index no longer holds.
+             */
             if (span_starts(in->current.text, "\"amdgpu-no-workgroup-id-"))
                 edit_add(&state->changes, in->current.text, "\"kiln-scratch\"");
             take_mention(state, variable);
@@ -179,33 +188,44 @@ static void read_module(reader *state) {
 static const char *kernel_start(const routine *kernel) {
     buffer out = {0};
     for (const char *axis = "xyz"; *axis; axis++)
-        buf_format(&out, "%%kiln.id.%c = call i32 @llvm.amdgcn.workgroup.id.%c()\n  %%kiln.%c = zext i32 %%kiln.id.%c to i64\n  ", *axis, *axis, *axis, *axis);
-    buf_format(&out, "%%kiln.width = and i64 %%kiln.grid, 4294967295\n  "
-        "%%kiln.height = lshr i64 %%kiln.grid, 32\n  "
-        "%%kiln.planes = mul i64 %%kiln.z, %%kiln.height\n  "
-        "%%kiln.row = add i64 %%kiln.planes, %%kiln.y\n  "
-        "%%kiln.rows = mul i64 %%kiln.row, %%kiln.width\n  "
-        "%%kiln.block = add i64 %%kiln.rows, %%kiln.x\n  "
-        "%%kiln.offset = mul i64 %%kiln.block, %" PRIu64 "\n  "
-        "%%kiln.frame = add i64 %%kiln.scratch, %%kiln.offset\n  ", scratch_stride(kernel));
+        buf_format(&out,
+                   "%%kiln.id.%c = call i32 @llvm.amdgcn.workgroup.id.%c()\n  %%kiln.%c = zext i32 "
+                   "%%kiln.id.%c to i64\n  ",
+                   *axis, *axis, *axis, *axis);
+    buf_format(&out,
+               "%%kiln.width = and i64 %%kiln.grid, 4294967295\n  "
+               "%%kiln.height = lshr i64 %%kiln.grid, 32\n  "
+               "%%kiln.planes = mul i64 %%kiln.z, %%kiln.height\n  "
+               "%%kiln.row = add i64 %%kiln.planes, %%kiln.y\n  "
+               "%%kiln.rows = mul i64 %%kiln.row, %%kiln.width\n  "
+               "%%kiln.block = add i64 %%kiln.rows, %%kiln.x\n  "
+               "%%kiln.offset = mul i64 %%kiln.block, %" PRIu64 "\n  "
+               "%%kiln.frame = add i64 %%kiln.scratch, %%kiln.offset\n  ",
+               scratch_stride(kernel));
     return out.data;
 }
 
 static const char *escaped(const char *text) {
     buffer out = {0};
     for (; *text; text++)
-        buf_format(&out, is_word_char(*text) || *text == ' ' ? "%c" : "\\%02X", (unsigned char)*text);
+        buf_format(&out, is_word_char(*text) || *text == ' ' ? "%c" : "\\%02X",
+                   (unsigned char)*text);
     return buf_str(&out);
 }
 
 static void edit_definition(reader *state, const definition *of) {
     edits *out = &state->changes;
     const routine *user = of->of;
-    add_to_list(out, of->close, user->kernel ? "i64 %kiln.scratch, i64 %kiln.grid" : "i64 %kiln.frame");
+    add_to_list(out, of->close,
+                user->kernel ? "i64 %kiln.scratch, i64 %kiln.grid" : "i64 %kiln.frame");
     if (user->kernel) {
-        const char *note = scratch_note(&state->whole, user, (const char[]){KILN_HIDDEN_SCRATCH, KILN_HIDDEN_GRID, 0});
+        const char *note = scratch_note(&state->whole, user,
+                                        (const char[]){KILN_HIDDEN_SCRATCH, KILN_HIDDEN_GRID, 0});
         edit_add(out, (span){of->entry, 0}, kernel_start(user));
-        edit_add(out, (span){state->in.end, 0}, str_format("\n@\"" SCRATCH_NOTE_PREFIX "%s\" = weak protected addrspace(1) global [%zu x i8] c\"%s\"\n", escaped(user->name), strlen(note), escaped(note)));
+        edit_add(out, (span){state->in.end, 0},
+                 str_format("\n@\"" SCRATCH_NOTE_PREFIX
+                            "%s\" = weak protected addrspace(1) global [%zu x i8] c\"%s\"\n",
+                            escaped(user->name), strlen(note), escaped(note)));
     }
     EACH(i, user->events) {
         const event *next = &user->events.at[i];
@@ -214,7 +234,9 @@ static void edit_definition(reader *state, const definition *of) {
         if (next->kind == EVENT_RELEASE)
             edit_add(out, next->text, "");
         if (next->kind == EVENT_CALL && program_user(&state->whole, next->name)) {
-            edit_add(out, (span){next->text.data, 0}, str_format("%%kiln.callee%zu = add i64 %%kiln.frame, %" PRIu64 "\n  ", i, next->offset));
+            edit_add(out, (span){next->text.data, 0},
+                     str_format("%%kiln.callee%zu = add i64 %%kiln.frame, %" PRIu64 "\n  ", i,
+                                next->offset));
             add_to_list(out, next->operands, str_format("i64 %%kiln.callee%zu", i));
         }
     }
@@ -233,7 +255,8 @@ bool scratch_plan_llvm(const char *path, span text, bool linked, span *out) {
     for (const char *axis = "xyz"; *axis; axis++) {
         const char *intrinsic = str_format("llvm.amdgcn.workgroup.id.%c", *axis);
         if (!map_count(&state.declared, intrinsic))
-            edit_add(&state.changes, (span){state.in.end, 0}, str_format("\ndeclare i32 @%s()\n", intrinsic));
+            edit_add(&state.changes, (span){state.in.end, 0},
+                     str_format("\ndeclare i32 @%s()\n", intrinsic));
     }
     *out = edit_apply(state.changes, text);
     return true;

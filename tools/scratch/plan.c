@@ -58,7 +58,8 @@ static bool refuse_cycle(const program *of, const routine *holder, routine *call
     const char *cycle = spelled(holder);
     for (const routine *at = holder->walk->caller; at != holder; at = at->walk->caller)
         cycle = str_format("%s -> %s", spelled(at), cycle);
-    return FAIL("scratch cannot be planned for the recursion %s -> %s, as '%s' holds a request during the call; end its scope first, or request it outside the recursion",
+    return FAIL("scratch cannot be planned for the recursion %s -> %s, as '%s' holds a request "
+                "during the call; end its scope first, or request it outside the recursion",
                 spelled(holder), cycle, spelled(holder));
 }
 
@@ -68,8 +69,11 @@ static bool check_requests(const routine *of, bool *out_any) {
         const event *next = &of->events.at[i];
         if (next->kind != EVENT_REQUEST)
             continue;
-        if (next->bytes - 1 >= SCRATCH_MAX_BYTES || next->align - 1 >= KILN_MAX_SCRATCH_ALIGN || (next->align & (next->align - 1)))
-            return FAIL("'%s' requests %" PRIu64 " bytes of scratch, aligned to %" PRIu64 "; ask for 1 byte to 1 GiB, and a power of two up to %u", spelled(of), next->bytes, next->align, KILN_MAX_SCRATCH_ALIGN);
+        if (next->bytes - 1 >= SCRATCH_MAX_BYTES || next->align - 1 >= KILN_MAX_SCRATCH_ALIGN ||
+            (next->align & (next->align - 1)))
+            return FAIL("'%s' requests %" PRIu64 " bytes of scratch, aligned to %" PRIu64
+                        "; ask for 1 byte to 1 GiB, and a power of two up to %u",
+                        spelled(of), next->bytes, next->align, KILN_MAX_SCRATCH_ALIGN);
         *out_any = true;
     }
     return true;
@@ -86,14 +90,18 @@ static bool measure(const program *of, routine *member, routine *frame) {
             TRY(!next->offset || refuse_cycle(of, member, callee));
             continue;
         }
-        uint64_t bytes = callee ? callee->bytes : next->bytes, align = callee ? callee->align : next->align;
+        uint64_t bytes = callee ? callee->bytes : next->bytes,
+                 align = callee ? callee->align : next->align;
         if (!bytes)
             continue;
         next->offset = round_up(next->offset, align);
         frame->bytes = next->offset + bytes > frame->bytes ? next->offset + bytes : frame->bytes;
         frame->align = align > frame->align ? align : frame->align;
     }
-    return frame->bytes <= SCRATCH_MAX_BYTES || FAIL("'%s' needs more than 1 GiB of scratch for each block; use more blocks, or pass a buffer", spelled(member));
+    return frame->bytes <= SCRATCH_MAX_BYTES ||
+           FAIL("'%s' needs more than 1 GiB of scratch for each block; use more blocks, or pass a "
+                "buffer",
+                spelled(member));
 }
 
 static bool close_group(walker *state, routine *root) {
@@ -113,7 +121,9 @@ static bool close_group(walker *state, routine *root) {
 
 static bool visit(walker *state, routine *at, size_t depth) {
     if (depth > DEEPEST_CALLS)
-        return FAIL("calls nest more than %d deep at '%s', which is more than kiln plans scratch for", DEEPEST_CALLS, spelled(at));
+        return FAIL(
+            "calls nest more than %d deep at '%s', which is more than kiln plans scratch for",
+            DEEPEST_CALLS, spelled(at));
     at->walk->number = at->walk->lowest = ++state->visited;
     PUSH(state->open, at);
     EACH(i, at->events) {
@@ -130,13 +140,18 @@ static bool visit(walker *state, routine *at, size_t depth) {
 static bool check_callers(const program *of, const routine *user, bool linked) {
     const char *where = map_get(&of->addressed, user->name), *call = "";
     if (linked && user->visible && !user->kernel)
-        return FAIL("'%s' needs scratch, but other files can call it; make it static, or build its source as a whole program", spelled(user));
+        return FAIL("'%s' needs scratch, but other files can call it; make it static, or build its "
+                    "source as a whole program",
+                    spelled(user));
     if (!where)
         return true;
     for (size_t i = 0; !*call && i < of->routines.count; i++)
         if (of->routines.at[i]->indirect_call)
-            call = str_format(", and '%s' has the indirect call `%s`", spelled(of->routines.at[i]), of->routines.at[i]->indirect_call);
-    return FAIL("scratch cannot be planned for '%s': its address is taken in '%s'%s; call it directly, or request the scratch in its caller and pass a pointer", spelled(user), name_of_symbol(where).source, call);
+            call = str_format(", and '%s' has the indirect call `%s`", spelled(of->routines.at[i]),
+                              of->routines.at[i]->indirect_call);
+    return FAIL("scratch cannot be planned for '%s': its address is taken in '%s'%s; call it "
+                "directly, or request the scratch in its caller and pass a pointer",
+                spelled(user), name_of_symbol(where).source, call);
 }
 
 bool program_plan(program *of, bool linked) {

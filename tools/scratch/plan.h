@@ -13,11 +13,19 @@
 /* What is left of a function for the planner. Control passes to the next event but after END and
  * RETURN; a JUMP may also pass it to the LABEL of its name. */
 typedef struct {
-    enum { EVENT_REQUEST, EVENT_RELEASE, EVENT_CALL, EVENT_LABEL, EVENT_JUMP, EVENT_END, EVENT_RETURN } kind;
+    enum {
+        EVENT_REQUEST,
+        EVENT_RELEASE,
+        EVENT_CALL,
+        EVENT_LABEL,
+        EVENT_JUMP,
+        EVENT_END,
+        EVENT_RETURN
+    } kind;
     const char *name;      /* of a label or a callee */
     uint64_t bytes, align; /* of a request */
-    uint64_t offset;       /* the result: where a request, or a callee's frame, starts in this frame */
-    span text;             /* for the language's own use: the instruction, and places in it */
+    uint64_t offset; /* the result: where a request, or a callee's frame, starts in this frame */
+    span text;       /* for the language's own use: the instruction, and places in it */
     span operands;
 } event;
 
@@ -26,8 +34,8 @@ typedef struct routine {
     bool kernel, visible;
     VEC(event) events;
     const char *indirect_call; /* the text of one, or NULL */
-    uint64_t bytes, align;     /* the result: its frame, with its callees'. 0 bytes if it has none */
-    struct walk *walk;         /* the planner's */
+    uint64_t bytes, align; /* the result: its frame, with its callees'. 0 bytes if it has none */
+    struct walk *walk;     /* the planner's */
 } routine;
 
 typedef struct {

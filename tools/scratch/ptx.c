@@ -24,7 +24,8 @@ typedef struct {
 } reader;
 
 static bool at_name(const lexer *in) {
-    return in->current.kind == TOKEN_WORD && !strchr(".%", *in->current.text.data) && !is_digit(*in->current.text.data);
+    return in->current.kind == TOKEN_WORD && !strchr(".%", *in->current.text.data) &&
+           !is_digit(*in->current.text.data);
 }
 
 static void take_mention(reader *state, const char *where) {
@@ -42,11 +43,14 @@ static span take_list(lexer *in) {
     lexer inside = *in;
     lex_take(&inside);
     lex_skip(in);
-    return lex_is(&inside, ")") ? (span){open, (size_t)(in->previous_end - open)} : (span){in->previous_end - 1, 1};
+    return lex_is(&inside, ")") ? (span){open, (size_t)(in->previous_end - open)}
+                                : (span){in->previous_end - 1, 1};
 }
 
 static void add_to_list(edits *out, span close, const char *comma, const char *item) {
-    edit_add(out, close, close.size == 1 ? str_format(", %s)", item) : str_format("%s(%s)", close.size ? "" : comma, item));
+    edit_add(out, close,
+             close.size == 1 ? str_format(", %s)", item)
+                             : str_format("%s(%s)", close.size ? "" : comma, item));
 }
 
 static void add_event(reader *state, event next) {
@@ -66,7 +70,8 @@ static void add_jump(reader *state, const char *name) {
 static void resolve_jumps(reader *state) {
     EACH(i, state->current->events) {
         event *jump = &state->current->events.at[i];
-        while (jump->kind == EVENT_JUMP && !map_count(&state->labels, jump->name) && strrchr(jump->name, '/') != jump->name) {
+        while (jump->kind == EVENT_JUMP && !map_count(&state->labels, jump->name) &&
+               strrchr(jump->name, '/') != jump->name) {
             const char *label = strrchr(jump->name, '/'), *scope = str_slice(jump->name, label);
             jump->name = str_format("%s%s", str_slice(scope, strrchr(scope, '/')), label);
         }
@@ -75,7 +80,8 @@ static void resolve_jumps(reader *state) {
 
 static uint64_t take_number(lexer *in) {
     if (!lex_accept(in, ",") || !is_digit(*in->current.text.data))
-        return lex_fail(in, in->current.text.data, "expected `kiln.scratch register, bytes, alignment;`");
+        return lex_fail(in, in->current.text.data,
+                        "expected `kiln.scratch register, bytes, alignment;`");
     return strtoull(lex_take(in).text.data, NULL, 0);
 }
 
@@ -117,7 +123,8 @@ static void read_branch_targets(reader *state, const char *label) {
 
 static void read_instruction(reader *state, const char *start, span opcode, bool guarded) {
     lexer *in = &state->in;
-    bool marker = span_is(opcode, "kiln"), call = span_is(opcode, "call"), jump = span_in(opcode, " bra brx ");
+    bool marker = span_is(opcode, "kiln"), call = span_is(opcode, "call"),
+         jump = span_in(opcode, " bra brx ");
     event next = marker ? read_marker(in) : call ? read_call(in) : (event){0};
     span last = {"", 0};
     if (marker && guarded)
@@ -150,7 +157,8 @@ static void read_statement(reader *state) {
     }
     span first = lex_take(in).text;
     if (span_is(first, ".loc")) { /* ends with its line */
-        for (const char *end = start + strcspn(start, "\n"); lex_more(in) && in->current.text.data < end;)
+        for (const char *end = start + strcspn(start, "\n");
+             lex_more(in) && in->current.text.data < end;)
             lex_take(in);
     } else if (!lex_accept(in, ":")) {
         if (!span_is(first, ";"))
@@ -188,7 +196,8 @@ static void read_function(reader *state, bool visible) {
         lex_skip(in);
     heading head = {.name = span_str(lex_take(in).text)};
     head.close = take_list(in);
-    for (bool pragma = false; lex_more(in) && !lex_is(in, "{") && (pragma || !lex_is(in, ";")); lex_take(in))
+    for (bool pragma = false; lex_more(in) && !lex_is(in, "{") && (pragma || !lex_is(in, ";"));
+         lex_take(in))
         pragma = lex_is(in, ".pragma") || (pragma && !lex_is(in, ";"));
     if (lex_accept(in, "{")) {
         head.body = in->previous_end;
@@ -210,7 +219,9 @@ static void read_module(reader *state) {
             lex_take(in);
             lex_skip(in);
         } else {
-            variable = lex_is(in, ";") || linkage || lex_is(in, ".global") ? "" : !*variable && at_name(in) ? span_str(in->current.text) : variable;
+            variable = lex_is(in, ";") || linkage || lex_is(in, ".global") ? ""
+                       : !*variable && at_name(in) ? span_str(in->current.text)
+                                                   : variable;
             take_mention(state, variable);
         }
         visible = linkage;
@@ -221,20 +232,26 @@ static const char kernel_start[] =
     " .reg .b64 %%kiln_frame; { .reg .b32 %%kiln_a, %%kiln_b, %%kiln_c; .reg .b64 %%kiln_block;"
     " mov.u32 %%kiln_a, %%ctaid.z; mov.u32 %%kiln_b, %%nctaid.y; mov.u32 %%kiln_c, %%ctaid.y;"
     " mad.lo.u32 %%kiln_a, %%kiln_a, %%kiln_b, %%kiln_c;"
-    " mov.u32 %%kiln_b, %%nctaid.x; mov.u32 %%kiln_c, %%ctaid.x; cvt.u64.u32 %%kiln_block, %%kiln_c;"
+    " mov.u32 %%kiln_b, %%nctaid.x; mov.u32 %%kiln_c, %%ctaid.x; cvt.u64.u32 %%kiln_block, "
+    "%%kiln_c;"
     " mad.wide.u32 %%kiln_block, %%kiln_a, %%kiln_b, %%kiln_block;"
     " ld.param.u64 %%kiln_frame, [kiln_scratch]; cvta.to.global.u64 %%kiln_frame, %%kiln_frame;"
     " mad.lo.u64 %%kiln_frame, %%kiln_block, %" PRIu64 ", %%kiln_frame; }";
 
-static const char function_start[] = " .reg .b64 %kiln_frame; ld.param.u64 %kiln_frame, [kiln_scratch];";
+static const char function_start[] =
+    " .reg .b64 %kiln_frame; ld.param.u64 %kiln_frame, [kiln_scratch];";
 
-static const char call_start[] = "{ .reg .b64 %%kiln_callee; .param .b64 kiln_argument; add.u64 %%kiln_callee, %%kiln_frame, %" PRIu64 "; st.param.b64 [kiln_argument], %%kiln_callee; ";
+static const char call_start[] =
+    "{ .reg .b64 %%kiln_callee; .param .b64 kiln_argument; add.u64 %%kiln_callee, %%kiln_frame, "
+    "%" PRIu64 "; st.param.b64 [kiln_argument], %%kiln_callee; ";
 
 static void edit_events(const program *whole, const routine *of, edits *out) {
     EACH(i, of->events) {
         const event *next = &of->events.at[i];
         if (next->kind == EVENT_REQUEST)
-            edit_add(out, next->text, str_format("add.u64 %s, %%kiln_frame, %" PRIu64 ";", span_str(next->operands), next->offset));
+            edit_add(out, next->text,
+                     str_format("add.u64 %s, %%kiln_frame, %" PRIu64 ";", span_str(next->operands),
+                                next->offset));
         if (next->kind == EVENT_RELEASE)
             edit_add(out, next->text, "");
         if (next->kind == EVENT_CALL && program_user(whole, next->name)) {
@@ -249,6 +266,8 @@ bool scratch_plan_ptx(const char *path, span text, bool linked, span *out) {
     *out = text;
     if (!memmem(text.data, text.size, SCRATCH_MARKER, strlen(SCRATCH_MARKER)))
         return true;
+    /* kiln_scratch.h has to disguise its markers as valid PTX. */
+    text = str_span(str_replace(str_replace(text.data, "trap; /*kiln.", "kiln."), "; kiln*/", ";"));
     reader state = {.in = lex_open(LANGUAGE_PTX, path, text)};
     edits changes = {0};
     read_module(&state);
@@ -261,12 +280,17 @@ bool scratch_plan_ptx(const char *path, span text, bool linked, span *out) {
         add_to_list(&changes, head->close, "", ".param .u64 kiln_scratch");
         if (!head->body)
             continue;
-        edit_add(&changes, (span){head->body, 0}, user->kernel ? str_format(kernel_start, scratch_stride(user)) : function_start);
+        edit_add(&changes, (span){head->body, 0},
+                 user->kernel ? str_format(kernel_start, scratch_stride(user)) : function_start);
         edit_events(&state.whole, user, &changes);
-        const char *note = user->kernel ? scratch_note(&state.whole, user, (const char[]){KILN_HIDDEN_SCRATCH, 0}) : NULL;
+        const char *note =
+            user->kernel ? scratch_note(&state.whole, user, (const char[]){KILN_HIDDEN_SCRATCH, 0})
+                         : NULL;
         /* Weak, as a template's instance may be in several files of one link. */
         if (note)
-            edit_add(&changes, (span){state.in.end, 0}, str_format("\n.weak .global .b8 " SCRATCH_NOTE_PREFIX "%s[%zu] = {%s};\n", user->name, strlen(note), scratch_note_numbers(note)));
+            edit_add(&changes, (span){state.in.end, 0},
+                     str_format("\n.weak .global .b8 " SCRATCH_NOTE_PREFIX "%s[%zu] = {%s};\n",
+                                user->name, strlen(note), scratch_note_numbers(note)));
     }
     *out = edit_apply(changes, text);
     return true;

@@ -10,17 +10,14 @@ typedef struct {
     strings hashes, read;
 } search;
 
-static bool is_folder(const char *path) {
-    return file_exists(str_format("%s/.", path));
-}
-
 bool triton_takes(const char *path) {
-    return str_equal(path_extension(path), "json") || is_folder(path);
+    return str_equal(path_extension(path), "json") || file_is_folder(path);
 }
 
 static const char *beside(const char *json, strings extensions) {
     EACH(i, extensions) {
-        const char *path = str_format("%.*s%s", (int)(strlen(json) - strlen("json")), json, extensions.at[i]);
+        const char *path =
+            str_format("%.*s%s", (int)(strlen(json) - strlen("json")), json, extensions.at[i]);
         if (file_exists(path))
             return path;
     }
@@ -34,16 +31,19 @@ static const char *binary_beside(const char *json) {
 static bool read_file(search *state, const char *path, span *out) {
     PUSH(state->read, path);
     TRY(file_read(path, out));
-    return !span_starts(*out, "version https://git-lfs") || FAIL("%s: this is a git-lfs pointer, not the file itself; run `git lfs pull`", path);
+    return !span_starts(*out, "version https://git-lfs") ||
+           FAIL("%s: this is a git-lfs pointer, not the file itself; run `git lfs pull`", path);
 }
 
 static bool add_kernel(search *state, const char *json) {
     triton_kernel files = {.origin = json};
-    const char *binary = binary_beside(json), *ir = beside(json, STRINGS("ttir", "ttgir", "source")), *hash;
+    const char *binary = binary_beside(json),
+               *ir = beside(json, STRINGS("ttir", "ttgir", "source")), *hash;
     module *next = NEW(module);
     TRY(read_file(state, json, &files.json));
     if (!binary)
-        return FAIL("%s: no .cubin or .hsaco of that name is beside it; copy Triton's binary too", json);
+        return FAIL("%s: no .cubin or .hsaco of that name is beside it; copy Triton's binary too",
+                    json);
     TRY(read_file(state, binary, &files.binary) && (!ir || read_file(state, ir, &files.ir)));
     TRY(triton_read(&files, next, &hash));
     PUSH(state->modules, next);
@@ -63,13 +63,14 @@ static bool add_folder(search *state, const char *folder, bool descend) {
         return FAIL("%s: %s", folder, strerror(errno));
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
-            PUSH(paths, str_format("%s%s%s", folder, str_ends(folder, "/") ? "" : "/", entries[i]->d_name));
+            PUSH(paths, str_format("%s%s%s", folder, str_ends(folder, "/") ? "" : "/",
+                                   entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
     PUSH(state->read, folder);
     EACH(i, paths) {
-        if (is_folder(paths.at[i]))
+        if (file_is_folder(paths.at[i]))
             TRY(!descend || add_folder(state, paths.at[i], false));
         else if (triton_takes(paths.at[i]) && binary_beside(paths.at[i]))
             TRY(add_kernel(state, paths.at[i]));
@@ -84,7 +85,8 @@ static void name_apart(search *state) {
     EACH(i, state->modules) {
         const module *next = state->modules.at[i];
         const char *stem = module_stem(next->source);
-        if (map_tally(&slots, str_format("%s %s", stem, kiln_target_name(&next->images.at[0]->target).text)) > 1)
+        if (map_tally(&slots, str_format("%s %s", stem,
+                                         kiln_target_name(&next->images.at[0]->target).text)) > 1)
             map_tally(&crowded, stem);
     }
     EACH(i, state->modules)
@@ -94,11 +96,14 @@ static void name_apart(search *state) {
 
 bool triton_import(const char *path, imported *out, strings *read) {
     search state = {0};
-    TRY(is_folder(path) ? add_folder(&state, path, true) : add_kernel(&state, path));
+    TRY(file_is_folder(path) ? add_folder(&state, path, true) : add_kernel(&state, path));
     name_apart(&state);
     EACH(i, state.modules)
         PUSH(*out, state.modules.at[i]);
     if (read)
         *read = state.read;
-    return state.modules.count || FAIL("%s: neither this folder nor those in it hold a Triton kernel's JSON beside its binary; list other files one by one", path);
+    return state.modules.count ||
+           FAIL("%s: neither this folder nor those in it hold a Triton kernel's JSON beside its "
+                "binary; list other files one by one",
+                path);
 }

@@ -25,7 +25,8 @@ static bool mark_hsaco_pointers(const elf_file *file, const image_symbol *kernel
     TRY(hsaco_read_metadata(file, &root, &kernels));
     msgpack_value args = msgpack_get(msgpack_next(&kernels.contents), ".args");
     for (size_t i = 0; i < args.number && i < kernel->params.count; i++)
-        pointers[i] = span_is(msgpack_get(msgpack_next(&args.contents), ".value_kind").text, "global_buffer");
+        pointers[i] =
+            span_is(msgpack_get(msgpack_next(&args.contents), ".value_kind").text, "global_buffer");
     return true;
 }
 
@@ -36,15 +37,21 @@ static bool guess_signature(const image *binary, const triton_metadata *about, s
     bool *pointers = mem_alloc(kernel->params.count);
     elf_file file;
     if (recipe_parse_version(about->version, "") > NEWEST_KNOWN_RELEASE)
-        return FAIL("Triton %.20s is newer than kiln, so its hidden arguments cannot be told from the kernel's own; put the kernel's .ttir beside it", about->version);
+        return FAIL("Triton %.20s is newer than kiln, so its hidden arguments cannot be told from "
+                    "the kernel's own; put the kernel's .ttir beside it",
+                    about->version);
     TRY(elf_parse(binary->bytes, &file));
     if (binary->target.vendor == KILN_VENDOR_CUDA)
         mark_cubin_pointers(&file, kernel, pointers);
     else
         TRY(mark_hsaco_pointers(&file, kernel, pointers));
     for (size_t i = 0; i + strlen(about->hidden) < kernel->params.count; i++)
-        PUSH(out->params, pointers[i] ? (field){"", triton_pointer(NULL), USUAL_ALIGNMENT} : (field){"", type_new(TYPE_UNTYPED, "", 0, NULL), 1});
-    fprintf(stderr, "kiln: %s: there is no .ttir beside it, so pointers must be aligned to %d, and integers are not checked\n", binary->origin, USUAL_ALIGNMENT);
+        PUSH(out->params, pointers[i] ? (field){"", triton_pointer(NULL), USUAL_ALIGNMENT}
+                                      : (field){"", type_new(TYPE_UNTYPED, "", 0, NULL), 1});
+    fprintf(stderr,
+            "kiln: %s: there is no .ttir beside it, so pointers must be aligned to %d, and "
+            "integers are not checked\n",
+            binary->origin, USUAL_ALIGNMENT);
     return true;
 }
 
@@ -57,16 +64,23 @@ static bool hide_arguments(image_symbol *kernel, const signature *declared, laun
     for (size_t i = own; fits && i < kernel->params.count; i++)
         fits = kernel->params.at[i].size == sizeof(uint64_t);
     if (!fits)
-        return FAIL("the binary takes %zu arguments, but the kernel has %zu and kiln knows of %zu hidden pointers; check that the files are from one compilation, or upgrade kiln for this Triton", kernel->params.count, own, known);
+        return FAIL("the binary takes %zu arguments, but the kernel has %zu and kiln knows of %zu "
+                    "hidden pointers; check that the files are from one compilation, or upgrade "
+                    "kiln for this Triton",
+                    kernel->params.count, own, known);
     kernel->params.count = own;
     return true;
 }
 
-static bool describe(const triton_kernel *from, const triton_metadata *about, image *binary, signature *declared) {
+static bool describe(const triton_kernel *from, const triton_metadata *about, image *binary,
+                     signature *declared) {
     image_symbol *kernel = binary->kernels.at;
     if (binary->kernels.count != 1 || !str_equal(kernel->symbol, about->name) || binary->target.ptx)
-        return FAIL("it describes the kernel '%.200s', and the binary beside it is not that kernel's; copy both from one compilation", about->name);
-    TRY(from->ir.size ? triton_read_signature("its IR", from->ir, declared) : guess_signature(binary, about, declared));
+        return FAIL("it describes the kernel '%.200s', and the binary beside it is not that "
+                    "kernel's; copy both from one compilation",
+                    about->name);
+    TRY(from->ir.size ? triton_read_signature("its IR", from->ir, declared)
+                      : guess_signature(binary, about, declared));
     launch_traits *traits = NEW(launch_traits);
     *traits = (launch_traits){.record = about->traits, .hidden = about->hidden, .plan = ""};
     TRY(hide_arguments(kernel, declared, traits));

@@ -1,5 +1,5 @@
-/* Kernels that Triton compiled. Beside the binary it leaves JSON that says how to launch it, and its
- * own IR, which alone has the parameters' names and what they were specialized for. */
+/* Kernels that Triton compiled. Beside the binary it leaves JSON that says how to launch it, and
+ * its own IR, which alone has the parameters' names and what they were specialized for. */
 #ifndef TRITON_TRITON_H
 #define TRITON_TRITON_H
 
@@ -29,8 +29,8 @@ typedef struct {
 
 bool triton_read_metadata(span json, triton_metadata *out);
 
-/* signature.c: the parameters of the IR's public function. Each one's `offset` is the number of which
- * its argument must be a multiple. */
+/* signature.c: the parameters of the IR's public function. Each one's `offset` is the number of
+ * which its argument must be a multiple. */
 bool triton_read_signature(const char *origin, span ir, signature *out);
 
 /* A pointer to const `element`, or to const void for NULL or what C cannot name. */

@@ -29,7 +29,9 @@ static bool give_up(const session *state, worker *child, strings answer, const c
     const char *end = worker_finish(child, &interrupted);
     if (is_answer(answer, "error", 1))
         return FAIL("%s, %s: %s", state->request->program, doing, answer.at[1]);
-    return FAIL("%s ended while %s (%s); its main must call kiln_tune_main, and --timeout gives it more time", state->request->program, doing, end ? end : "no answer");
+    return FAIL("%s ended while %s (%s); its main must call kiln_tune_main, and --timeout gives it "
+                "more time",
+                state->request->program, doing, end ? end : "no answer");
 }
 
 /* Keeps what still holds of the file's section for this kernel and device. */
@@ -40,7 +42,9 @@ static void carry_over(const tuning_section *old, tuning_section *into) {
         EACH(i, old->shapes.at[s].results) {
             const tuning_result *result = &old->shapes.at[s].results.at[i];
             const tuning_variant *now = tuning_variant_of(into->variants, result->keys);
-            if (now && old->cold == into->cold && str_equal(now->fingerprint, tuning_variant_of(old->variants, result->keys)->fingerprint))
+            if (now && old->cold == into->cold &&
+                str_equal(now->fingerprint,
+                          tuning_variant_of(old->variants, result->keys)->fingerprint))
                 PUSH(kept.results, *result);
             else
                 dropped++;
@@ -48,13 +52,17 @@ static void carry_over(const tuning_section *old, tuning_section *into) {
         PUSH(into->shapes, kept);
     }
     if (dropped)
-        printf("%s: %zu results are stale, as the %s changed\n", into->kernel, dropped, old->cold == into->cold ? "variants" : "--cold setting");
+        printf("%s: %zu results are stale, as the %s changed\n", into->kernel, dropped,
+               old->cold == into->cold ? "variants" : "--cold setting");
 }
 
 static bool add_shape(tuning_section *section, dimensions shape) {
     EACH(i, section->shapes) {
         if (section->shapes.at[i].shape.count != shape.count)
-            return FAIL("kernel '%s' has shapes of %zu dimensions, and %s has %zu; choose a --kernel, or start --fresh", section->kernel, section->shapes.at[i].shape.count, tuning_shape_text(shape), shape.count);
+            return FAIL("kernel '%s' has shapes of %zu dimensions, and %s has %zu; choose a "
+                        "--kernel, or start --fresh",
+                        section->kernel, section->shapes.at[i].shape.count,
+                        tuning_shape_text(shape), shape.count);
         if (memcmp(section->shapes.at[i].shape.at, shape.at, shape.count * sizeof *shape.at) == 0)
             return true;
     }
@@ -71,7 +79,10 @@ static bool adopt(session *state, tuning_section *section) {
         if (!str_equal(old->kernel, section->kernel))
             continue;
         elsewhere = old;
-        place = str_equal(old->device, section->device) && str_equal(old->architecture, section->architecture) ? i : place;
+        place = str_equal(old->device, section->device) &&
+                        str_equal(old->architecture, section->architecture)
+                    ? i
+                    : place;
     }
     if (place == state->file.sections.count)
         PUSH(state->file.sections, section);
@@ -87,7 +98,8 @@ static bool adopt(session *state, tuning_section *section) {
     EACH(i, section->shapes)
         state->total += section->variants.count - section->shapes.at[i].results.count;
     PUSH(state->active, section);
-    return section->shapes.count || FAIL("kernel '%s' has no shapes yet; give some with --shape", section->kernel);
+    return section->shapes.count ||
+           FAIL("kernel '%s' has no shapes yet; give some with --shape", section->kernel);
 }
 
 static bool list_kernels(session *state, tuning *out) {
@@ -109,7 +121,8 @@ static bool list_kernels(session *state, tuning *out) {
             *out->sections.at[out->sections.count - 1] = common;
         }
         if (is_answer(answer, "variant", 2) && out->sections.count)
-            PUSH(out->sections.at[out->sections.count - 1]->variants, (tuning_variant){answer.at[1], answer.at[2]});
+            PUSH(out->sections.at[out->sections.count - 1]->variants,
+                 (tuning_variant){answer.at[1], answer.at[2]});
     }
     if (answer.count || child.silent || !out->library || !out->sections.count)
         return give_up(state, &child, answer, "listing its kernels");
@@ -122,26 +135,33 @@ static bool prepare(session *state) {
     tuning found = {0};
     strings names = {0};
     span text = {"", 0};
-    TRY((!file_exists(request->path) || file_read(request->path, &text)) && tuning_parse(request->path, text, &state->file));
+    TRY((!file_exists(request->path) || file_read(request->path, &text)) &&
+        tuning_parse(request->path, text, &state->file));
     TRY(list_kernels(state, &found));
     if (*state->file.library && !str_equal(state->file.library, found.library))
-        return FAIL("%s is for library '%s', not '%s'; write to another file", request->path, state->file.library, found.library);
+        return FAIL("%s is for library '%s', not '%s'; write to another file", request->path,
+                    state->file.library, found.library);
     state->file.library = found.library;
     EACH(i, found.sections)
         PUSH(names, found.sections.at[i]->kernel);
     EACH(i, request->kernels)
         if (!strings_have(names, request->kernels.at[i]))
-            return FAIL("%s tunes no kernel '%s'; it has %s", request->program, request->kernels.at[i], str_join(names, ", "));
+            return FAIL("%s tunes no kernel '%s'; it has %s", request->program,
+                        request->kernels.at[i], str_join(names, ", "));
     EACH(i, found.sections)
         if (!request->kernels.count || strings_have(request->kernels, names.at[i]))
             TRY(adopt(state, found.sections.at[i]));
     return file_update(request->path, tuning_write(&state->file));
 }
 
-static bool record(session *state, const tuning_section *section, tuning_shape *shape, tuning_result result) {
+static bool record(session *state, const tuning_section *section, tuning_shape *shape,
+                   tuning_result result) {
     PUSH(shape->results, result);
-    printf("[%zu/%zu] %s %s %s: %s\n", ++state->done, state->total, section->kernel, tuning_shape_text(shape->shape), result.keys,
-           result.rejection ? result.rejection : str_format("%.2f us, spread %.1f%%", result.microseconds, result.spread));
+    printf("[%zu/%zu] %s %s %s: %s\n", ++state->done, state->total, section->kernel,
+           tuning_shape_text(shape->shape), result.keys,
+           result.rejection
+               ? result.rejection
+               : str_format("%.2f us, spread %.1f%%", result.microseconds, result.spread));
     fflush(stdout);
     span text = tuning_write(&state->file);
     bool written = file_write(state->request->path, text);
@@ -150,7 +170,8 @@ static bool record(session *state, const tuning_section *section, tuning_shape *
 }
 
 /* Measures these variants in one process, up to the first that ends it. */
-static bool measure_some(session *state, const tuning_section *section, tuning_shape *shape, strings wanted) {
+static bool measure_some(session *state, const tuning_section *section, tuning_shape *shape,
+                         strings wanted) {
     strings argv = command_line(state, "measure"), answer;
     const char *text = tuning_shape_text(shape->shape);
     worker child;
@@ -174,8 +195,12 @@ static bool measure_some(session *state, const tuning_section *section, tuning_s
             result.rejection = answer.at[1];
         } else {
             const char *end = worker_finish(&child, &interrupted);
-            result.rejection = is_answer(answer, "lost", 1) ? answer.at[1] : str_format("%s: %s", child.silent ? "hung" : "crashed", end ? end : "it exited");
-            return interrupted ? FAIL("interrupted; the same command goes on from here") : record(state, section, shape, result);
+            result.rejection = is_answer(answer, "lost", 1)
+                                   ? answer.at[1]
+                                   : str_format("%s: %s", child.silent ? "hung" : "crashed",
+                                                end ? end : "it exited");
+            return interrupted ? FAIL("interrupted; the same command goes on from here")
+                               : record(state, section, shape, result);
         }
         TRY(record(state, section, shape, result));
     }
@@ -204,12 +229,16 @@ bool tune(const tune_request *request) {
     EACH(k, state.active) {
         EACH(s, state.active.at[k]->shapes) {
             const tuning_shape *shape = &state.active.at[k]->shapes.at[s];
-            const char *place = str_format("%s %s", state.active.at[k]->kernel, tuning_shape_text(shape->shape));
-            if (!shape->results.count || shape->results.at[0].rejection) /* writing has sorted them */
+            const char *place =
+                str_format("%s %s", state.active.at[k]->kernel, tuning_shape_text(shape->shape));
+            if (!shape->results.count ||
+                shape->results.at[0].rejection) /* writing has sorted them */
                 PUSH(hopeless, place);
             else
-                printf("%s: %s wins with %.2f us\n", place, shape->results.at[0].keys, shape->results.at[0].microseconds);
+                printf("%s: %s wins with %.2f us\n", place, shape->results.at[0].keys,
+                       shape->results.at[0].microseconds);
         }
     }
-    return !hopeless.count || FAIL("every variant was rejected for %s; %s says why", str_join(hopeless, ", "), request->path);
+    return !hopeless.count || FAIL("every variant was rejected for %s; %s says why",
+                                   str_join(hopeless, ", "), request->path);
 }

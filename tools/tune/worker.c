@@ -21,12 +21,14 @@ bool worker_start(strings argv, unsigned timeout, worker *out) {
     *out = (worker){.channel = ends[0], .timeout = timeout};
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], TUNE_DESCRIPTOR);
-    int error = posix_spawn(&out->process, argv.at[0], &actions, NULL, (char **)terminated.at, environ);
+    int error =
+        posix_spawn(&out->process, argv.at[0], &actions, NULL, (char **)terminated.at, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (error)
         close(ends[0]);
-    return !error || FAIL("cannot run %s: %s; build the tuning program first", argv.at[0], strerror(error));
+    return !error ||
+           FAIL("cannot run %s: %s; build the tuning program first", argv.at[0], strerror(error));
 }
 
 strings worker_read(worker *from) {
@@ -55,7 +57,9 @@ const char *worker_finish(worker *from, bool *out_interrupted) {
     while (waitpid(from->process, &status, 0) < 0 && errno == EINTR) {
     }
     close(from->channel);
-    *out_interrupted = WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGHUP);
+    *out_interrupted =
+        WIFSIGNALED(status) &&
+        (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGHUP);
     if (from->silent)
         return str_format("no end after %u s", from->timeout);
     if (WIFSIGNALED(status))

@@ -20,7 +20,8 @@ bool worker_start(strings argv, unsigned timeout, worker *out);
 /* The next answer's fields; none if the program has ended or is out of time. */
 strings worker_read(worker *from);
 
-/* Waits for the end, or forces it. Returns how it ended, in words, or NULL if it was a clean one. */
+/* Waits for the end, or forces it. Returns how it ended, in words, or NULL if it was a clean one.
+ */
 const char *worker_finish(worker *from, bool *out_interrupted);
 
 #endif

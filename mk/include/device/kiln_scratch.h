@@ -41,8 +41,9 @@ inline void enter_kernel(void *argument, unsigned bytes) {
 template <size Bytes, size Align> void *request(unsigned *out_mark) {
     size offset = (top() + Align - 1) / Align * Align;
     if (offset + Bytes > arena().bytes)
-        kiln_host_trap("a scratch request is outside the plan: it is behind a pointer or in another "
-                       "file, or outlives its function");
+        kiln_host_trap(
+            "a scratch request is outside the plan: it is behind a pointer or in another "
+            "file, or outlives its function");
     *out_mark = top();
     top() = (unsigned)(offset + Bytes);
     return arena().base + offset;
@@ -56,8 +57,9 @@ inline void release(unsigned mark) {
 
 #else
 
-/* No assembler knows these two instructions. kiln replaces them, except in the compilation that only
- * learns the kernels' types. */
+/* No assembler knows these two instructions. kiln replaces them, except in the compilation that
+ * only learns the kernels' types. nvcc has ptxas check its PTX first, so there they hide in
+ * comments. */
 #ifdef KILN_SCRATCH_UNPLANNED
 #define KILN_SCRATCH_PREFIX "; "
 #else
@@ -68,10 +70,16 @@ inline void release(unsigned mark) {
 template <size Bytes, size Align> KILN_INLINE void *request(unsigned *) {
     unsigned long long address = 0;
 #if defined(__HIP_DEVICE_COMPILE__)
-    asm volatile(KILN_SCRATCH_PREFIX "kiln.scratch %0, %1, %2" : "=v"(address) : "n"(Bytes), "n"(Align) : "memory");
+    asm volatile(KILN_SCRATCH_PREFIX "kiln.scratch %0, %1, %2"
+                 : "=v"(address)
+                 : "n"(Bytes), "n"(Align)
+                 : "memory");
     return (void *)(__attribute__((address_space(1))) char *)address;
 #elif defined(__CUDA_ARCH__)
-    asm volatile("kiln.scratch %0, %1, %2;" : "=l"(address) : "n"(Bytes), "n"(Align) : "memory");
+    asm volatile("trap; /*kiln.scratch %0, %1, %2; kiln*/"
+                 : "=l"(address)
+                 : "n"(Bytes), "n"(Align)
+                 : "memory");
     return __cvta_global_to_generic(address);
 #else
     return (void *)address;
@@ -82,7 +90,7 @@ KILN_INLINE void release(unsigned) {
 #if defined(__HIP_DEVICE_COMPILE__)
     asm volatile(KILN_SCRATCH_PREFIX "kiln.release" : : : "memory");
 #elif defined(__CUDA_ARCH__)
-    asm volatile("kiln.release;" : : : "memory");
+    asm volatile("trap; /*kiln.release; kiln*/" : : : "memory");
 #endif
 }
 
@@ -90,9 +98,11 @@ KILN_INLINE void release(unsigned) {
 
 } // namespace detail
 
-/* `Count` objects of type T, which are neither constructed nor destroyed. Use it as a local variable. */
+/* `Count` objects of type T, which are neither constructed nor destroyed. Use it as a local
+ * variable. */
 template <class T, detail::size Count = 1, detail::size Align = alignof(T)> class scratch {
-    static_assert(Count > 0 && Count <= (1U << 30) / sizeof(T), "a request holds from 1 byte to 1 GiB");
+    static_assert(Count > 0 && Count <= (1U << 30) / sizeof(T),
+                  "a request holds from 1 byte to 1 GiB");
     static_assert(Align >= alignof(T) && Align <= 256 && (Align & (Align - 1)) == 0,
                   "the alignment is a power of two, from the type's own up to 256");
 
