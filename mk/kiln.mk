@@ -35,11 +35,11 @@ kiln.here := $(patsubst %kiln.mk,%,$(call kiln.locate,$(call kiln.last_words,$(M
 
 KILN_BUILD ?= build
 kiln.command := $(call kiln.quote,$(or $(KILN),$(kiln.here)../../bin/kiln))
-kiln.vendors := cuda hip host
+kiln.vendors := cuda hip metal host
 include $(foreach vendor,$(kiln.vendors),$(call kiln.escape,$(kiln.here))$(vendor).mk)
 
 kiln.host_files := .o .a .so
-kiln.prebuilt := .cubin .hsaco .co .fatbin .hipfb .json $(kiln.host_files)
+kiln.prebuilt := .cubin .hsaco .co .fatbin .hipfb .metallib .json $(kiln.host_files)
 # A folder is Triton's cache.
 kiln.suffix = $(foreach path,$1,$(or $(filter $(kiln.known),$(suffix $(path))),$(if \
     $(findstring .so.,$(notdir $(path))),.so,$(if $(wildcard $(path)/.),.json,$(suffix $(path))))))
@@ -68,6 +68,7 @@ kiln.settings = :library: $(call kiln.quote,$1) $(call kiln.tool,KILN_PYTHON) \
     :skip: $(call kiln.quote,$(KILN_SKIP)) :config: $(call kiln.quote,$($1.config)) \
     $(foreach name,targets abi exports compress beside beside_folder werror,$(call kiln.text,$1,$(name))) \
     $(foreach name,require forbid max_registers max_spills max_stack max_shared,$(call kiln.text,$1,$(name))) \
+    :platform: $(call kiln.quote,$(strip $(KILN_PLATFORM))) $(call kiln.tool,CC) \
     :flags: $($1.flags) $(foreach v,$(kiln.vendors),$(call kiln.$v.settings,$1)) \
     :env: $(foreach name,$(kiln.environment),$(if $(value $(name)),$(name)=$(call kiln.quote,$(if \
         $(findstring environment,$(origin $(name))),$(value $(name)),$($(name))))))

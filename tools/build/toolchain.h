@@ -39,7 +39,7 @@ typedef struct {
     bool (*link)(const job *, strings inputs, span *out_image);
 } toolchain;
 
-extern const toolchain cuda_toolchain, hip_toolchain, host_toolchain;
+extern const toolchain cuda_toolchain, hip_toolchain, metal_toolchain, host_toolchain;
 
 const toolchain *toolchain_of(kiln_vendor vendor);
 

@@ -2,6 +2,7 @@
 #include "step.h"
 
 #include "assertions/assertions.h"
+#include "build/locate.h"
 #include "image/image.h"
 #include "ir/ir.h"
 #include "ir/lower.h"
@@ -74,7 +75,18 @@ static bool assemble_object(const job *step, const rewritten *ir, buffer *out) {
     return true;
 }
 
+/* AIR is neither rewritten nor stamped, and linking it takes no time worth saving. */
+static bool assemble_air(const job *step, const char *ir_path) {
+    span bytes;
+    buffer images = {0};
+    TRY(metal_toolchain.assemble(step, ir_path, &bytes));
+    step_add_part(&images, bytes);
+    return step_finish(step->output, buf_span(&images), (kiln_hash){{0}}, str_span(""));
+}
+
 static bool assemble(const job *step, const char *ir_path) {
+    if (step->target.vendor == KILN_VENDOR_METAL)
+        return assemble_air(step, ir_path);
     rewritten ir = {0};
     TRY(rewrite(step, ir_path, &ir));
     TRY(assertions_check_ir(step->recipe, &ir.module, &ir.matched));
@@ -103,10 +115,24 @@ static bool assemble(const job *step, const char *ir_path) {
     return step_finish(step->output, buf_span(&images), key, buf_span(&notes));
 }
 
+/* Adds to an assembler's failure where in the user's files its errors are. */
+static bool add_places(const arguments *given, const job *step) {
+    const char *why = span_str(str_span(fail_message()));
+    const char *targets = path_folder(path_folder(option_value(given, "--recipe")));
+    strings leader = record_values(step->recipe, "leader");
+    bool compiled = !step_has_ir_source(step);
+    job front;
+    if (!strstr(why, "failed with exit status") || leader.count != 2 ||
+        (compiled &&
+         !step_open(given, str_format("%s/%s/front.recipe", targets, leader.at[1]), &front)))
+        return FAIL("%s", why);
+    return FAIL("%s%s", why, locate_errors(step, compiled ? &front : NULL));
+}
+
 static bool run(const arguments *given) {
     job step;
     TRY(step_open(given, option_value(given, "--recipe"), &step));
-    return assemble(&step, given->operands.at[0]) || step_blame(&step);
+    return assemble(&step, given->operands.at[0]) || step_blame(&step) || add_places(given, &step);
 }
 
 const command assemble_command = {"assemble",

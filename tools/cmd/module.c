@@ -6,6 +6,7 @@
 #include "beside_step.h"
 #include "build/variants.h"
 #include "image/image.h"
+#include "image/metallib.h"
 #include "triton/triton.h"
 
 typedef struct {
@@ -196,7 +197,7 @@ static bool run(const arguments *given) {
     compression level;
     TRY(recipe_load(option_value(given, "--recipe"), &recipe) &&
         compression_parse(record_value(recipe, "compress"), &level));
-    TRY(gather(&state) && library_name_modules(&state.lib));
+    TRY(gather(&state) && metallib_declare(&state.lib, &state.types) && library_name_modules(&state.lib));
     TRY(file_write(str_format("%s.types", output), write_types(&state)));
     if (option_value(given, "--limited"))
         mark_limited(&state.lib);
