@@ -7,8 +7,8 @@
 #include "ir/lower.h"
 #include "kiln_host_abi.h"
 #include "names.h"
-#include "scratch/scratch.h"
 #include "platform_find.h"
+#include "scratch/scratch.h"
 #include "types/declared.h"
 
 enum { SECTION_RETAINED = 1 << 21 };

@@ -80,7 +80,8 @@ bool job_run(const job *step, const char *command, strings arguments, bool quiet
     bool cache = job_is_behind(step, "ccache") || job_is_behind(step, "sccache");
     if (!cache ||
         !(str_ends(command, "-link") || strings_have(line, "rtc") ||
-          str_equal(path_extension(step->source), "py") || step->target.vendor == KILN_VENDOR_HOST || step->target.vendor == KILN_VENDOR_METAL))
+          str_equal(path_extension(step->source), "py") ||
+          step->target.vendor == KILN_VENDOR_HOST || step->target.vendor == KILN_VENDOR_METAL))
         strings_add(&argv, step->launcher);
     strings_add(&argv, line);
     strings_add(&argv, arguments);

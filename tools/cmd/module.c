@@ -197,7 +197,8 @@ static bool run(const arguments *given) {
     compression level;
     TRY(recipe_load(option_value(given, "--recipe"), &recipe) &&
         compression_parse(record_value(recipe, "compress"), &level));
-    TRY(gather(&state) && metallib_declare(&state.lib, &state.types) && library_name_modules(&state.lib));
+    TRY(gather(&state) && metallib_declare(&state.lib, &state.types) &&
+        library_name_modules(&state.lib));
     TRY(file_write(str_format("%s.types", output), write_types(&state)));
     if (option_value(given, "--limited"))
         mark_limited(&state.lib);

@@ -2,8 +2,8 @@
 
 #include "ir/ir.h"
 #include "kiln_host_abi.h"
-#include "scratch/scratch.h"
 #include "metallib.h"
+#include "scratch/scratch.h"
 
 #include <stdlib.h>
 

@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 bool import_takes(const char *path) {
-    return span_in(str_span(path_extension(path)), " cubin hsaco co fatbin hipfb metallib o a so ") ||
+    return span_in(str_span(path_extension(path)),
+                   " cubin hsaco co fatbin hipfb metallib o a so ") ||
            strstr(path_base(path), ".so.") || triton_takes(path);
 }
 
