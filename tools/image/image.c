@@ -3,6 +3,7 @@
 #include "ir/ir.h"
 #include "kiln_host_abi.h"
 #include "metallib.h"
+#include "scratch/scratch.h"
 
 #include <stdlib.h>
 
@@ -80,6 +81,15 @@ static span ptx_initializer(span statement) {
     return buf_span(&bytes);
 }
 
+static int by_symbol(const void *left, const void *right) {
+    return strcmp(((const image_symbol *)left)->symbol, ((const image_symbol *)right)->symbol);
+}
+
+static void sort_symbols(image *of) {
+    SORT(of->kernels, by_symbol);
+    SORT(of->globals, by_symbol);
+}
+
 static bool ptx_read(const ir_module *ptx, image *out) {
     if (!ptx->target || !ptx->version || !kiln_target_parse(ptx->target, &out->target))
         return FAIL("%s: it lacks a valid .version or .target directive", out->origin);
@@ -99,6 +109,12 @@ static bool ptx_read(const ir_module *ptx, image *out) {
                 note_stamp(out, ptx_initializer(symbol->statement));
         }
     }
+    sort_symbols(out);
+    EACH(i, ptx->symbols)
+        if (str_starts(ptx->symbols.at[i].name, SCRATCH_NOTE_PREFIX))
+            TRY(scratch_read_note(out, ptx->symbols.at[i].name,
+                                  ptx_initializer(ptx->symbols.at[i].statement)) ||
+                FAIL_IN(out->origin));
     return true;
 }
 
@@ -142,17 +158,18 @@ static bool elf_read(image *out) {
     if (gpu && needs_linking(&file))
         return FAIL("it is relocatable device code, which no driver loads; link it first (nvlink, "
                     "ld.lld -shared), or build it without -rdc");
-    if (gpu)
-        return file.header.e_machine == MACHINE_CUDA ? cubin_read(&file, out)
-                                                     : hsaco_read(&file, out);
-    if (out->record.flags & KILN_IMAGE_STAMPED)
-        return host_image_read(&file, out);
-    return FAIL("it is an ELF file for a CPU, with no CUDA or HIP device code in it; check that it "
-                "is the file that was meant, or use `kiln extract` if kiln built it");
-}
-
-static int by_symbol(const void *left, const void *right) {
-    return strcmp(((const image_symbol *)left)->symbol, ((const image_symbol *)right)->symbol);
+    if (!gpu && !(out->record.flags & KILN_IMAGE_STAMPED))
+        return FAIL(
+            "it is an ELF file for a CPU, with no CUDA or HIP device code in it; check that it "
+            "is the file that was meant, or use `kiln extract` if kiln built it");
+    TRY(!gpu                                    ? host_image_read(&file, out)
+        : file.header.e_machine == MACHINE_CUDA ? cubin_read(&file, out)
+                                                : hsaco_read(&file, out));
+    sort_symbols(out);
+    EACH(i, file.symbols)
+        TRY(scratch_read_note(out, file.symbols.at[i].name,
+                              elf_symbol_bytes(&file, &file.symbols.at[i])));
+    return true;
 }
 
 static bool read_contents(image *out) {
@@ -183,8 +200,5 @@ bool image_parse(const char *origin, span bytes, image *out) {
     *out = (image){.origin = origin, .bytes = bytes};
     out->record.size = (uint32_t)bytes.size;
     out->record.fingerprint = out->record.content_hash = kiln_hash_bytes(bytes.data, bytes.size);
-    TRY(read_contents(out));
-    SORT(out->kernels, by_symbol);
-    SORT(out->globals, by_symbol);
-    return true;
+    return read_contents(out);
 }
