@@ -37,20 +37,24 @@ int fuzz_command(strings words) {
     return kiln_main((int)words.count, (char **)words.at);
 }
 
-void fuzz_embed(module *of) {
-    library lib = {.name = "fuzz", .abi = ""};
+void fuzz_pack(library *lib) {
     pieces pack;
     buffer bytes = {0};
-    PUSH(lib.modules, of);
-    if (!library_name_modules(&lib) || !library_resolve(&lib) ||
-        !module_compress(of, COMPRESS_NONE) || !library_write_pack(&lib, &pack))
+    if (!library_write_pack(lib, &pack))
         return;
-    HOLDS(library_write_header(&lib).size > 0);
+    HOLDS(library_write_header(lib).size > 0);
     EACH(i, pack)
         buf_add(&bytes, pack.at[i].data, pack.at[i].size);
     kiln_view *view = (const void *)bytes.data;
     HOLDS(kiln_view_check_header(view, bytes.size) == KILN_OK);
     HOLDS(kiln_view_check_index(view) == KILN_OK && kiln_view_verify(view) == KILN_OK);
+}
+
+void fuzz_embed(module *of) {
+    library lib = {.name = "fuzz", .abi = ""};
+    PUSH(lib.modules, of);
+    if (library_name_modules(&lib) && library_resolve(&lib) && module_compress(of, COMPRESS_NONE))
+        fuzz_pack(&lib);
 }
 
 static void find_instructions(const ir_module *parsed) {

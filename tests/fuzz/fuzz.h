@@ -19,6 +19,9 @@ const char *fuzz_file(const char *name, span bytes);
 int fuzz_command(strings words);
 #define KILN(...) fuzz_command(STRINGS("kiln", __VA_ARGS__))
 
+/* Writes a resolved library's header and pack, which the loader must then accept. */
+void fuzz_pack(library *lib);
+
 /* Takes a module through the steps that follow reading: naming, the pack, and the header. */
 void fuzz_embed(module *of);
 

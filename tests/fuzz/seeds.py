@@ -1,5 +1,6 @@
 """Each fuzzer's first inputs, and the files whose coverage it reports."""
 
+import json
 import zlib
 from dataclasses import dataclass
 from typing import Callable
@@ -16,6 +17,10 @@ struct float2 { float x, y; };
 #endif
 namespace ns { struct alignas(16) Span : Base { const volatile int *__restrict__ data; Span *next; Either e; float2 v; }; }
 __global__ void k(ns::Span s, Mode m, Flags f, Later *l, unsigned long n) { if (s.data) s.next->tag = f.flag + n; }
+"""
+SCRATCH = """#include <kiln_scratch.h>
+__device__ __attribute__((noinline)) int inner(int n) { kiln::scratch<int, 8, 32> s; s[n] = n; return s[0]; }
+__global__ void fill(int *p) { kiln::scratch<int, 4> s; for (s[0] = *p; s[0] > 2; s[0]--) *p += inner(s[1]); }
 """
 
 
@@ -38,7 +43,7 @@ def golden_images(project, pattern):
     return sorted((project / "images").glob(pattern))
 
 
-@fuzzer("runtime/view.c runtime/container.c runtime/decode.c runtime/lzma.c runtime/select.c tools/cmd/packs.c embed/pack_read.c")
+@fuzzer("runtime/view.c runtime/container.c runtime/decode.c runtime/lzma.c runtime/select.c runtime/variant.c tools/cmd/packs.c embed/pack_read.c")
 def pack(project):
     small = [project.write(f"fill.{n}.ptx", f".version 8.0\n.target sm_{n}\n.global .u32 g;\n.entry fill(.param .u64 p) {{}}\n.entry k() {{}}")
              for n in (80, 86, 90)]
@@ -48,6 +53,7 @@ def pack(project):
         project.write(f"{name}.s", f'.section {section},"a"\n.balign 16\n.incbin "none.kiln"\n')
         project.run("cc", "-c", f"{name}.s")
     project.run("ar", "rcD", "lib.a", "own.o")
+    project.run("kiln", "split", DATA / "format-2.kiln", "--compress", "none", "-o", ".", "ptx=compute_*", "rest=*")
     return contents(*sorted(DATA.glob("format-*.kiln")), *sorted(project.path.glob("*.kiln")), project / "own.o", project / "large.o", project / "lib.a")
 
 
@@ -92,6 +98,35 @@ def metallib(project):
     project.make(env={"LLVM_AS": need("llvm-as-19"), "XCRUN": TESTS / "metal/xcrun.py"})
     project.run("kiln", "extract", "build/embed/demo.kiln", "-o", ".")
     return contents(project / "k.metal.metallib")
+
+
+@fuzzer("embed/tuning.c embed/tuning_apply.c")
+def tuning(project):
+    return [f"""kiln-tuning 1\nlibrary fuzz\n# a comment\ndevice sm_90 A GPU\nkernel fill\ncache cold
+variant N=1 {"0" * 32}\nvariant N=2 01{"0" * 30}\nshape 64x8\n time N=1 2.5us spread 0.4%\n time N=2 2us spread 1%
+shape 8,8\r\n rejected N=1 wrong results\nkernel gone\ndevice sm_80 Another\nkernel fill\nvariant N=1 old\nshape 1x1\n""".encode()]
+
+
+@fuzzer("tools/triton/metadata.c tools/triton/signature.c tools/triton/triton.c")
+def triton(project):
+    about = {"name": "put", "hash": "ab", "triton_version": "3.6.0", "num_warps": 4, "target": {"warp_size": 32}, "shared": 64, "num_ctas": 2,
+             "cluster_dims": [2, 1, 1], "launch_pdl": True, "global_scratch_size": 256, "global_scratch_align": 128, "profile_scratch_size": 0}
+    ir = b'tt.func public @put(%x: !tt.ptr<f32> {tt.divisibility = 16 : i32} loc("x"), %n: i32) attributes {}'
+    project.write("k.ptx", ".version 8.0\n.target sm_90\n.address_size 64\n"
+                           ".entry put(.param .u64 .ptr .global x, .param .u32 n, .param .u64 s, .param .u64 p) { ret; }")
+    project.run(cuda_tool("ptxas"), "-arch=sm_90", "k.ptx", "-o", "k.cubin")
+    amd = {"name": "put", "num_warps": 1, "warp_size": 64}
+    return [b"\0".join([json.dumps(fields).encode(), text, binary.read_bytes()]) for text in (ir, b"")
+            for fields, binary in ((about, project / "k.cubin"), (amd, vendor_files.image(project, "gfx90a")))]
+
+
+@fuzzer("tools/scratch/ptx.c tools/scratch/llvm.c tools/scratch/host.c tools/scratch/plan.c tools/scratch/flow.c tools/scratch/note.c")
+def scratch(project):
+    project.library({"k.cu": SCRATCH}, "compute_80 gfx90a host").make()
+    jumps = b""".version 8.0\n.target sm_80\n.func f(.param .u32 a);\n.global .u64 table = {f};\n.entry k { .reg .b64 %rd;
+{ w: @%p bra w; } kiln.scratch %rd, 64, 4; t: .branchtargets a, b; brx.idx %r, t; a: kiln.release; exit; b: call %rd, (), p; kiln.release; ret; }"""
+    built = project / "build/kiln/demo"
+    return [*contents(built / "compute_80/k.cu.ptx", built / "gfx90a/k.cu.ll", built / "host/k.cu.ii.o"), jumps]
 
 
 @fuzzer("tools/types/dwarf.c tools/types/dwarf_sections.c tools/types/convert.c embed/type.c embed/header_types.c")
