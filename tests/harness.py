@@ -142,6 +142,20 @@ class Project:
                  *inputs, *archives, *kiln_flags(), "-lm", "-o", output)
         return self / output
 
+    def double(self, vendor, devices):
+        """Builds a driver double, and returns the environment in which a program gets it."""
+        flags = ["-isystem", cuda_root() / "include"] if vendor == "cuda" else ["-D__HIP_PLATFORM_AMD__"]
+        if vendor == "hip":
+            need("/usr/include/hip/hip_runtime_api.h")
+        library = self / f"{vendor}.so"
+        if not library.exists():
+            self.run("cc", "-std=c11", "-Wall", "-Werror", "-shared", "-fPIC", *flags, TESTS / f"doubles/{vendor}.c", "-o", library)
+        return {**NO_DRIVERS, f"KILN_{vendor.upper()}_LIBRARY": library, "DOUBLE": library, "DOUBLE_DEVICES": devices}
+
+    def example(self, name):
+        shutil.copytree(ROOT / "examples" / name, self.path, dirs_exist_ok=True)
+        return self
+
     def program(self, body, before="", **options):
         """Builds `body` as main(), with `device` open and `one` a launch of one thread."""
         self.write("app.c", f"""{before}

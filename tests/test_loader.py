@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, cuda_root, need, run, scenarios
+from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, cuda_root, kiln_flags, need, run, scenarios
 
 SOURCE = TESTS / "programs/loader.c"
 SELF_CHECKING = [name for name in scenarios(SOURCE) if not name.startswith("report_")]
@@ -153,10 +153,14 @@ def test_declarations_match_the_vendors_headers(tmp_path, vendor):
     assert run(tmp_path / "abi") == ""
 
 
-def test_the_loader_is_tiny_quiet_and_passive(prefix):
+def test_the_loader_is_tiny_quiet_and_passive(prefix, built):
     archive = prefix / "lib/libkiln.a"
     rows = [line.split() for line in run("size", archive).splitlines()[1:]]
-    assert 10_000 < sum(int(row[0]) for row in rows if row[5] != "xxhash.o") < 40_000
+    linked = set(re.findall(r"libkiln\.a\)(\S+)", built.run("cc", "-Wl,-t,-t", SOURCE, "-Ibuild/embed", "-D_GNU_SOURCE",
+                                                         "build/embed/libdemo.a", *kiln_flags(), "-o", "traced")))
+    # All of it has under 40 KB of code. What a program links is under that with its tables and messages too.
+    assert 10_000 < sum(int(row[0]) for row in rows if row[5] in linked - {"xxhash.o"}) < 40_000
+    assert 10_000 < sum(map(int, re.findall(r"^\.text\S* +(\d+)", run("size", "-A", archive), re.M))) < 40_000
     assert not re.search(r"\.(init_array|fini_array|ctors)", run("readelf", "-SW", archive))
     assert not re.search(r" U (_?exit|abort|f?printf|f?puts|perror|__assert_fail|(cu|hip)[A-Z]\w*)$", run("nm", archive), re.M)
 

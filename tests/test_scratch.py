@@ -5,16 +5,20 @@ import re
 
 import pytest
 
-from harness import NO_DRIVERS, TESTS, inspect, run, scenarios
+from harness import NO_DRIVERS, ROOT, TESTS, inspect, run, scenarios
 
 SOURCE = TESTS / "kernels/scratch/blocks.cu"
-PROGRAM = TESTS / "programs/scratch.c"
+PROGRAM, POOL = TESTS / "programs/scratch.c", TESTS / "programs/pool.c"
+DEVICES = {"cuda": "sm_86", "hip": "gfx942"}
 
 
 @pytest.fixture(scope="module")
 def built(module_project):
     module_project.library({SOURCE: None}, "sm_80 compute_80 gfx90a gfx942 host").make()
     module_project.link(PROGRAM)
+    runtime = ["-g", f"-I{ROOT}/runtime", f"-I{ROOT}/mk/include/host", *ROOT.glob("runtime/*.c")]
+    module_project.link(POOL, "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *runtime, output="asan")
+    module_project.link(POOL, "-fsanitize=thread", *runtime, output="tsan")
     return module_project
 
 
@@ -25,6 +29,16 @@ def kernels(path):
 @pytest.mark.parametrize("name", scenarios(PROGRAM))
 def test_on_host(built, name):
     assert run(built / "app", name, env=NO_DRIVERS) == f"ok {name}\n"
+
+
+@pytest.mark.parametrize("vendor", DEVICES)
+@pytest.mark.parametrize("name", scenarios(POOL))
+def test_the_pool(built, vendor, name):
+    assert run(built / "asan", name, env=built.double(vendor, DEVICES[vendor])) == f"ok {name}\n"
+
+
+def test_the_pool_is_clean_under_tsan(built):
+    assert run("setarch", "-R", built / "tsan", "threads_race", env=built.double("cuda", "sm_86")) == "ok threads_race\n"
 
 
 @pytest.mark.parametrize("image", ["sm_80.cubin", "compute_80.ptx", "gfx90a.hsaco", "gfx942.hsaco", "host.so"])

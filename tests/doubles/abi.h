@@ -19,6 +19,8 @@ template <class T> struct Reduced<T *, std::enable_if_t<!std::is_class_v<T>>> {
     using type = typename Reduced<T>::type *;
 };
 
+template <class T> struct Reduced<T *const> { using type = typename Reduced<T *>::type const; };
+
 template <class Result, class... Params> struct Reduced<Result(Params...)> {
     using type = typename Reduced<Result>::type(typename Reduced<Params>::type...);
 };

@@ -5,9 +5,13 @@
 
 double_counters double_state;
 
+#define DOUBLE_IMPLEMENTATION
+#include "streams.h"
+
 struct CUctx_st {
     int device;
     atomic_bool alive;
+    atomic_int resets;
 };
 
 struct CUkern_st {
@@ -99,6 +103,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
     primaries[device].alive = false;
+    primaries[device].resets++;
     return CUDA_SUCCESS;
 }
 
@@ -126,6 +131,9 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     ENTER_CONTEXT();
+    if (spoils_a_capture())
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    double_state.allocations++;
     *address = bytes >> 40 ? 0 : (CUdeviceptr)malloc(bytes);
     return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -133,6 +141,7 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
 CUresult cuMemFree(CUdeviceptr address) {
     ENTER_CONTEXT();
     free((void *)address);
+    double_state.frees++;
     return CUDA_SUCCESS;
 }
 
@@ -147,8 +156,59 @@ CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-    (void)stream;
+    if (!stream) {
+        ENTER_CONTEXT();
+    }
+    return double_finish(stream_of(stream));
+}
+
+/* Every stream is of the first device's primary context. */
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
+    ENTER();
+    *context = stream ? primaries : depth ? stack[depth - 1] : NULL;
+    return *context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
+    ENTER();
+    *id = (unsigned long long)context + context->resets;
+    return context->alive ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t bytes) {
     ENTER_CONTEXT();
+    ((unsigned char *)address)[bytes - 1] = value;
+    double_state.fills++;
+    return CUDA_SUCCESS;
+}
+
+#undef cuEventElapsedTime /* CUDA 13's header has a second version only; its driver has both */
+DOUBLE_STREAM_FUNCTIONS(cu, CUresult, CUevent, CUstream, CUstreamCaptureMode, cuEventCreate)
+
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **nodes, size_t *count) {
+    ENTER_CONTEXT();
+    *id = stream_of(stream)->capture;
+    *status = *id ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    *graph = (CUgraph)stream;
+    return nodes || count ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
+}
+
+CUresult cuUserObjectCreate(CUuserObject *out, void *object, CUhostFn destructor, unsigned count,
+                            unsigned flags) {
+    static _Thread_local double_object made;
+    made = (double_object){destructor, object};
+    *out = (CUuserObject)&made;
+    return count == 1 && flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC ? CUDA_SUCCESS
+                                                                    : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned count,
+                                 unsigned flags) {
+    double_stream *owner = (double_stream *)graph;
+    owner->destructor = ((double_object *)object)->destructor;
+    owner->object = ((double_object *)object)->object;
+    owner->objects += count == 1 && flags == CU_GRAPH_USER_OBJECT_MOVE;
     return CUDA_SUCCESS;
 }
 
@@ -225,16 +285,19 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction fun
 CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
                         unsigned by, unsigned bz, unsigned shared, CUstream stream, void **args,
                         void **extra) {
-    ENTER_CONTEXT();
+    ENTER();
+    CUcontext context = stream ? primaries : depth ? stack[depth - 1] : NULL;
+    if (!context || !context->alive)
+        return context ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_CONTEXT;
     CUkernel kernel = (CUkernel)function;
-    int device = stack[depth - 1]->device, built = kernel->library->architecture;
+    int device = context->device, built = kernel->library->architecture;
     if (built && (built / 10 != architecture_of(device) / 10 || built > architecture_of(device)))
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
-    if (!(gx && gy && gz && bx && by && bz) || stream || extra ||
-        (int)shared > kernel->shared_limit[device])
+    if (!(gx && gy && gz && bx && by && bz) || extra || (int)shared > kernel->shared_limit[device])
         return CUDA_ERROR_INVALID_VALUE;
     double_state.last_device = device;
     double_state.last_first_argument = *(int *)args[0];
+    double_note_launch(stream, gx, bx, shared, args);
     double_state.launches++;
     return CUDA_SUCCESS;
 }

@@ -19,6 +19,10 @@ typedef struct {
     atomic_int starts, loads, unloads, launches, resident, retained, last_device,
         last_first_argument;
     atomic_int cluster, cooperative, programmatic;
+    atomic_int allocations, frees, fills, capturing;
+    atomic_uint last_grid, last_block, last_shared; /* in x */
+    atomic_int watched, watch_count; /* a launch's arguments from `watched` on go to last_hidden */
+    _Atomic(void *) last_hidden[2];
     atomic_int fail_in;      /* if positive, the call that many calls from now fails */
     atomic_bool shut_down;   /* every call fails from now on */
     unsigned char stamp[16]; /* what __kiln_fingerprint holds on the "device" */

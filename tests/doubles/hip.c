@@ -6,6 +6,9 @@
 
 double_counters double_state;
 
+#define DOUBLE_IMPLEMENTATION
+#include "streams.h"
+
 struct ihipModule_t {
     int device;
     const unsigned char *image; /* not copied, so that a freed one shows */
@@ -59,6 +62,9 @@ hipError_t hipSetDevice(int device) {
 
 hipError_t hipMalloc(void **memory, size_t bytes) {
     ENTER();
+    if (spoils_a_capture())
+        return hipErrorStreamCaptureUnsupported;
+    double_state.allocations++;
     *memory = bytes >> 40 ? NULL : malloc(bytes);
     return *memory ? hipSuccess : hipErrorOutOfMemory;
 }
@@ -66,6 +72,7 @@ hipError_t hipMalloc(void **memory, size_t bytes) {
 hipError_t hipFree(void *memory) {
     ENTER();
     free(memory);
+    double_state.frees++;
     return hipSuccess;
 }
 
@@ -81,7 +88,27 @@ hipError_t hipMemcpyDtoH(void *to, hipDeviceptr_t from, size_t bytes) {
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
     ENTER();
-    return stream ? hipErrorInvalidHandle : hipSuccess;
+    return double_finish(stream_of(stream));
+}
+
+hipError_t hipMemsetD8(hipDeviceptr_t address, unsigned char value, size_t bytes) {
+    ENTER();
+    ((unsigned char *)address)[bytes - 1] = value;
+    double_state.fills++;
+    return hipSuccess;
+}
+
+DOUBLE_STREAM_FUNCTIONS(hip, hipError_t, hipEvent_t, hipStream_t, hipStreamCaptureMode,
+                        hipEventCreateWithFlags)
+
+hipError_t hipStreamGetCaptureInfo_v2(hipStream_t stream, hipStreamCaptureStatus *status,
+                                      unsigned long long *id, hipGraph_t *graph,
+                                      const hipGraphNode_t **nodes, size_t *count) {
+    ENTER();
+    *id = stream_of(stream)->capture;
+    *status = *id ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
+    *graph = (hipGraph_t)stream;
+    return nodes || count ? hipErrorNotSupported : hipSuccess;
 }
 
 hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
@@ -128,10 +155,11 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned g
     hipModule_t module = (hipModule_t)function;
     if (module->device != current || module->image[0] != 0x7f)
         return hipErrorInvalidDeviceFunction;
-    if (!(gx && gy && gz && bx && by && bz) || stream || extra || shared > DOUBLE_MOST_SHARED)
+    if (!(gx && gy && gz && bx && by && bz) || extra || shared > DOUBLE_MOST_SHARED)
         return hipErrorInvalidValue;
     double_state.last_device = current;
     double_state.last_first_argument = *(int *)args[0];
+    double_note_launch(stream, gx, bx, shared, args);
     double_state.launches++;
     return hipSuccess;
 }

@@ -34,6 +34,8 @@ static bool rewrite(const job *step, const char *path, rewritten *out) {
     TRY((step->target.vendor == KILN_VENDOR_CUDA ? scratch_plan_ptx : scratch_plan_llvm)(
         path, out->text, step->relocatable, &out->text));
     TRY(ir_parse(path, out->text, &out->module));
+    if (step->relocatable) /* with -fuse-cuid=none, every file has the same one */
+        PUSH(policy.rules, (ir_rule){.action = IR_HIDE, .glob = "__hip_cuid_*"});
     for (size_t i = 0; step->relocatable && i < out->module.symbols.count; i++)
         if (!out->module.symbols.at[i].defined)
             out->module.symbols.at[i].fixed = "the linker finds its definition";
@@ -62,7 +64,8 @@ static bool assemble_part(const job *step, span text, kiln_hash hash, buffer *ou
 static bool assemble_object(const job *step, const rewritten *ir, buffer *out) {
     const toolchain *tools = toolchain_of(step->target.vendor);
     const char *path = str_format("%s.%s", step->output, tools->ir_extension);
-    const char *least = "struct kiln_host_global { const void *address; __SIZE_TYPE__ size; };\n";
+    const char *least =
+        "struct kiln_host_global { const void *address; decltype(sizeof 0) size; };\n";
     span object;
     if (step->target.vendor == KILN_VENDOR_HIP)
         least = "target triple = \"amdgcn-amd-amdhsa\"\n";
