@@ -112,6 +112,7 @@ def test_a_changed_rule_is_checked_again_without_compiling(written):
     ("forbid=middle=trap", "matches no kernel"),
     ("max_spills=frem_free@sm_80=0", "matches no kernel"),
     ("forbid=@sm_90=trap", "covers none of the targets (sm_80 gfx90a:xnack-)"),
+    ("p.ptx.require=mma", "p.ptx cannot have assertions of its own"),
     ("max_registers=calls=many", "must end in a number"),
     ("max_registers=99999999999", "must end in a number"),
     ("max_stack=calls=", "must end in a number"),
@@ -165,3 +166,12 @@ def test_cmake_has_a_keyword_for_each(project):
         describe(project, f"kiln_add_library(demo SOURCES p.ptx TARGETS sm_80 {rules})")
         configure(project)
         assert ("the rule '*=membar'" in build(project, status=status)) == bool(status)
+
+
+def test_rules_hold_for_every_variant_of_linked_code(project):
+    source = "__device__ int elsewhere(int);\n__global__ void k(int *y) { *y = elsewhere(N); if (N == 2) __threadfence_system(); }\n"
+    project.write("other.cu", "__device__ int elsewhere(int n) { return n; }\n")
+    project.library({"k.cu": source}, "sm_80",
+                    "demo.variants := N=1,2\ndemo.device_libs := other.cu\ndemo.require := k=call\ndemo.max_spills := k=0").make()
+    assert "k.cu (sm_80, N=2): kernel 'k' has the instruction membar.sys" in project.make("kernels", "demo.forbid=membar", status=2)
+    assert "(N=1): kernel 'k' has" in project.make("kernels", "demo.max_registers=k=2", status=2)

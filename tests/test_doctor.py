@@ -19,7 +19,7 @@ int main(int argc, char **argv) {
 }
 """
 # Doctor looks for compilers first, and finding none is quick.
-NO_TOOLS = dict.fromkeys(("NVCC", "PTXAS", "HIPCC", "KILN_CLANG", "CXX"), "/absent/tool")
+NO_TOOLS = dict.fromkeys(("NVCC", "PTXAS", "HIPCC", "KILN_CLANG", "CXX", "KILN_PYTHON"), "/absent/tool")
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def test_doctor_names_the_tools_that_make_runs(built):
 
 def test_a_bare_machine_is_explained_and_is_no_failure():
     text = run("kiln", "doctor", env={**NO_DRIVERS, **NO_TOOLS})
-    assert text.count("not usable") == 6 and "NVCC is '/absent/tool'" in text and "make KILN_SKIP=hip" in text
+    assert text.count("not usable") == 7 and "NVCC is '/absent/tool'" in text and "make KILN_SKIP=hip" in text
     assert "KILN_CUDA_LIBRARY=/absent/libcuda.so.1" in text and re.search(r"cuda +no driver: tried /absent/libcuda.so.1", text)
     assert re.search(r"devices:\n  host ", text)
 

@@ -1,6 +1,7 @@
 #include "machine.h"
 
 #include "build/toolchain.h"
+#include "build/triton.h"
 #include "table.h"
 
 #include <stdlib.h>
@@ -8,22 +9,25 @@
 /* AMD's compiler is chosen for each target, so there is an old one and two current ones. */
 static const struct {
     const char *label, *target;
-    bool front;
+    enum { FRONT, ASSEMBLE, TRITON } step;
     const char *command; /* its key in the recipe */
 } probes[] = {
-    {"NVIDIA front end", "sm_80", true, "compile"},
-    {"NVIDIA assembler", "sm_80", false, "assemble"},
-    {"AMD gfx90a", "gfx90a", true, "compile"},
-    {"AMD gfx942", "gfx942", true, "compile"},
-    {"AMD gfx1201", "gfx1201", true, "compile"},
-    {"host", "host", false, "assemble"},
+    {"NVIDIA front end", "sm_80", FRONT, "compile"},
+    {"NVIDIA assembler", "sm_80", ASSEMBLE, "assemble"},
+    {"AMD gfx90a", "gfx90a", FRONT, "compile"},
+    {"AMD gfx942", "gfx942", FRONT, "compile"},
+    {"AMD gfx1201", "gfx1201", FRONT, "compile"},
+    {"host", "host", ASSEMBLE, "assemble"},
+    {"Triton", "sm_80", TRITON, "compile"},
 };
 
 /* As in Make, the environment can set the tools' variables. */
 static bool settings_for(const char *target, settings *out) {
-    static const char *const tools[] = {"NVCC", "PTXAS", "HIPCC", "KILN_CLANG", "CXX"};
+    static const char *const tools[] = {"NVCC",       "PTXAS", "HIPCC",
+                                        "KILN_CLANG", "CXX",   "KILN_PYTHON"};
     strings words = {0};
-    strings_add(&words, STRINGS(":library:", "doctor", ":targets:", target));
+    strings_add(&words,
+                STRINGS(":library:", "doctor", ":targets:", target, ":signature:", "any()"));
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         const char *value = getenv(tools[i]);
         PUSH(words, str_format(":%s:", tools[i]));
@@ -46,7 +50,9 @@ static bool probe(size_t index, text_table *rows) {
     const build_target *target = &current.targets.at[0];
     const toolchain *tools = toolchain_of(target->target.vendor);
     recipe_draft draft = recipe_begin(&current, "");
-    TRY((probes[index].front ? tools->configure_front : tools->configure_assemble)(&draft, target));
+    TRY((probes[index].step == FRONT      ? tools->configure_front
+         : probes[index].step == ASSEMBLE ? tools->configure_assemble
+                                          : triton_configure)(&draft, target));
     records recipe = record_parse(buf_span(&draft.text));
     strings line = record_values(recipe, probes[index].command), program = {line.at, 0};
     while (program.count < line.count && *line.at[program.count] != '-')
