@@ -71,6 +71,8 @@ $$(foreach source,$$(filter-out $$(call kiln.with_suffix,$$(kiln.linkable) .bc,$
     kiln.complain,1,relocatable: '$$(source)' is none of the sources that can be linked ($$(kiln.linkable) .bc)))
 $$(foreach source,$$(filter $$(kiln.linked),$$(call kiln.owners,variants variants_exclude)),$$(call \
     kiln.complain,1,$$(source).variants: relocatable sources share one module and so its variants; set $(kiln.lib).variants))
+$$(foreach source,$$(call kiln.with_suffix,$$(kiln.known),$$(call kiln.owners,require forbid max_registers max_spills max_stack max_shared)),$$(call \
+    kiln.complain,1,$$(source) cannot have assertions of its own; name its kernels in the library's rules))
 $$(call kiln.complain,$$(if $$(kiln.linked),,$$(kiln.archives)),device_libs: no source is relocatable \
     so nothing links them; list some in $(kiln.lib).relocatable)
 endef

@@ -51,7 +51,9 @@ static bool add_module(joining *state, const char *source, const char *path) {
                 state->rewritten || added->images.at[i]->target.vendor < KILN_VENDOR_HOST;
     }
     strings_add(&state->matched, record_values(notes, "matched"));
-    return assertions_check_caps(state->recipe, found.at[0], source, &state->matched);
+    return assertions_check_caps(state->recipe, found.at[0],
+                                 *variant ? str_format("%s (%s)", source, variant) : source,
+                                 &state->matched);
 }
 
 static bool check_exports(const joining *state, strings globs) {
