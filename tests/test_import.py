@@ -62,9 +62,10 @@ def test_old_cubins_as_cublas_ships_them(project):
     cubin[16] = 1
     cubin[49] |= 8
     assert slots(pack(project, project.write("k.cubin", bytes(cubin)))) == ["k.sm_52"]
-    source = project.write("open.cu", "extern __device__ int other();\n__global__ void k(int *p) { *p = other(); }\n")
-    project.run(nvidia("nvcc"), "-cubin", "-rdc=true", "-arch=sm_80", source)
-    assert "link it first" in refusal(project, "open.cubin")
+    for other in ("other()", "other"):
+        source = project.write("open.cu", f"extern __device__ int {other};\n" + fill("k", other))
+        project.run(nvidia("nvcc"), "-cubin", "-rdc=true", "-arch=sm_80", source)
+        assert "link it first" in refusal(project, "open.cubin")
 
 
 def test_a_fatbins_label_never_overrides_the_image(project):

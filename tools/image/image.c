@@ -120,12 +120,13 @@ bool host_image_read(const elf_file *file, image *out) {
     return true;
 }
 
-/* cuBLAS ships cubins that are marked relocatable but refer to nothing outside themselves. */
+/* cuBLAS ships cubins that are marked relocatable, but whose only undefined symbols are untyped
+ * ones for dynamic shared memory. */
 static bool needs_linking(const elf_file *file) {
     bool open = file->header.e_machine != MACHINE_CUDA;
     EACH(i, file->symbols)
-        open =
-            open || (*file->symbols.at[i].name && file->symbols.at[i].entry.st_shndx == SHN_UNDEF);
+        open = open || (file->symbols.at[i].entry.st_shndx == SHN_UNDEF &&
+                        ELF64_ST_TYPE(file->symbols.at[i].entry.st_info) != STT_NOTYPE);
     return file->header.e_type == ET_REL && open;
 }
 
