@@ -92,7 +92,7 @@ static void add_sites(const joining *state, const kiln_symbol_record *record, si
         symbol->symbol = kiln_view_string(view, place->symbol);
         symbol->traits = pack_traits(view, s);
         for (uint32_t i = place->images.first; i - place->images.first < place->images.count; i++)
-            if (state->added.at[i])
+            if (i < state->added.count && state->added.at[i])
                 PUSH(*out, (site){state->read.at[i], symbol});
     }
     if (!out->count) {

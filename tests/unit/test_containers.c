@@ -39,7 +39,7 @@ static span archive_of(span member) {
 }
 
 static pieces containers(void) {
-    span fatbin, bundle;
+    span fatbin = {"", 0}, bundle = {"", 0};
     pieces all = {0};
     assert_true(export_fatbin(some_module(), &fatbin) && export_bundle(some_module(), &bundle));
     PUSH(all, fatbin);

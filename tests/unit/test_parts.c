@@ -63,7 +63,7 @@ static kiln_view *view_of(pieces pack) {
 
 static kiln_view *random_pack(void) {
     library lib = {.name = "demo", .abi = "tag", .pruned = random_below(2)};
-    pieces pack;
+    pieces pack = {0};
     for (unsigned source = 1 + random_below(3); source--;)
         add_source(&lib, source);
     assert_true(library_name_modules(&lib) && library_resolve(&lib));
@@ -81,11 +81,11 @@ TEST(split_then_merge_gives_the_same_bytes) {
         kiln_view *whole = random_pack();
         library cut = {0}, joined = {0};
         part_files files = {0};
-        pieces pack;
+        pieces pack = {0};
         assert_true(library_join_pack(&cut, whole, "whole") &&
                     library_finish_join(&cut, groups, COMPRESS_FAST) &&
                     library_write_parts(&cut, groups, &files));
-        size_t first = random_below((uint32_t)files.count);
+        size_t first = random_below(4);
         EACH(i, files) {
             kiln_view *part = view_of(files.at[(first + i) % files.count].contents);
             assert_int_equal(kiln_view_count(part, KILN_TABLE_KERNELS),
