@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import NO_DRIVERS, TESTS, cuda_root, fill, inspect, kiln_flags, run
+from harness import NO_DRIVERS, ROOT, TESTS, cuda_root, fill, inspect, kiln_flags, run
 from vendor_files import extracted, image
 
 TARGETS = "sm_80 sm_86 sm_90 compute_80 gfx90a:xnack- host"
@@ -13,7 +13,7 @@ SOURCES = {
             "#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900\n" + fill("hopper_only", 9) + "#endif\n",
     "b.cu": fill("second", 2),
 }
-# Launches `second` on the default device, and prints the status and what was stored, or the error.
+# Launches `second` on the default device, and prints what it stored, or the error.
 PLUGIN = """#include "demo.h"
 #include <stdio.h>
 int work(void) {
@@ -163,6 +163,19 @@ def test_groups_beside_and_the_rest_within(whole, tmp_path):
     assert f"{folder}/lib/../share/demo.host.kiln" in launch(whole, folder, "host")
     (folder / "elsewhere").rename(folder / "share/demo.host.kiln")
     assert launch(whole, folder, "host") == "ok 2\n" and launch(whole, folder, "sm_90").startswith("ok")
+
+
+@pytest.mark.parametrize("sanitizer", ["thread", "address,undefined"])
+def test_threads_race_to_open_the_files(whole, project, sanitizer):
+    sources = dict.fromkeys(sorted(TESTS.glob("kernels/loader/*.cu")))
+    project.library(sources, "sm_80 sm_90", "demo.beside := all").make()
+    runtime = [f"-I{ROOT}/runtime", f"-I{ROOT}/mk/include/host", *ROOT.glob("runtime/*.c")]
+    program = project.link(TESTS / "programs/loader.c", f"-fsanitize={sanitizer}", "-fno-sanitize-recover=all", *runtime,
+                           output="build/embed/app")
+    env = {**NO_DRIVERS, "KILN_CUDA_LIBRARY": whole / "cuda.so", "DOUBLE": whole / "cuda.so", "VENDOR": "cuda",
+           "DOUBLE_DEVICES": "sm_90 sm_86"}
+    name = "threads_race_to_the_first_launch"
+    assert run("setarch", "-R", program, name, env=env) == f"ok {name}\n"
 
 
 def test_a_stale_or_damaged_file_never_runs(project, tmp_path):
