@@ -76,6 +76,7 @@ static bool gather_module(resolver *state, const module *from, entities *out) {
 static bool declare(entity *kernel, const map *declared) {
     const image_symbol *symbol = kernel->sites.at[0].symbol;
     const signature *known = map_get(declared, kernel->spelled.signature);
+    known = known ? known : map_get(declared, symbol->symbol); /* a Metal twin's */
     if (known && known->params.count != symbol->params.count)
         known = NULL;
     signature *made = NEW(signature);
@@ -195,6 +196,8 @@ static void name_entities(entities list) {
 
 static bool resolve(const library *lib, bool kernels, entities *out) {
     resolver state = {.out = out, .kernels = kernels};
+    if (kernels)
+        library_spell_twins(lib, &state.spellings);
     EACH(m, lib->modules) {
         entities found = {0};
         map declared = {0};
@@ -209,7 +212,7 @@ static bool resolve(const library *lib, bool kernels, entities *out) {
     return true;
 }
 
-bool library_resolve(library *lib) {
+void library_number_images(library *lib) {
     uint32_t index = 0;
     EACH(m, lib->modules) {
         EACH(i, lib->modules.at[m]->images) {
@@ -217,6 +220,10 @@ bool library_resolve(library *lib) {
             lib->modules.at[m]->images.at[i]->module = (uint32_t)m;
         }
     }
+}
+
+bool library_resolve(library *lib) {
+    library_number_images(lib);
     TRY(resolve(lib, true, &lib->kernels));
     TRY(resolve(lib, false, &lib->globals));
     EACH(i, lib->kernels)

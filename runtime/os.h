@@ -14,6 +14,7 @@ kiln_status kiln_os_map(const char *path, void **out, size_t *out_size);
 /* The absolute path of the executable or shared library that holds `address`, with '/' between its
  * folders on every system. */
 kiln_status kiln_os_module_path(const void *address, char out[KILN_PATH_BYTES]);
+#define KILN_NO_MODULE "cannot tell which file the program was loaded from"
 
 #ifdef _WIN32
 
@@ -68,8 +69,8 @@ static inline void kiln_os_unmap(void *bytes, size_t size) {
     munmap(bytes, size);
 }
 
-/* A variable's value, good until this thread's next call. NULL if it is unset, or if the program is
- * set-uid and so must not trust it. */
+/* A variable's value. NULL if it is unset, or if the program is set-uid and so must not trust it.
+ */
 static inline const char *kiln_os_environment(const char *name) {
 #ifdef __APPLE__
     return issetugid() ? NULL : getenv(name);

@@ -3,27 +3,34 @@
 #include <stdio.h>
 
 const toolchain *toolchain_of(kiln_vendor vendor) {
-    return vendor == KILN_VENDOR_CUDA  ? &cuda_toolchain
-           : vendor == KILN_VENDOR_HIP ? &hip_toolchain
-                                       : &host_toolchain;
+    return vendor == KILN_VENDOR_CUDA    ? &cuda_toolchain
+           : vendor == KILN_VENDOR_HIP   ? &hip_toolchain
+           : vendor == KILN_VENDOR_METAL ? &metal_toolchain
+                                         : &host_toolchain;
+}
+
+span toolchain_defines(strings pairs) {
+    buffer text = {0};
+    EACH(i, pairs) {
+        const char *equals = strchr(pairs.at[i], '=');
+        buf_format(&text, "#define %s %s\n", str_slice(pairs.at[i], equals), equals + 1);
+    }
+    return buf_span(&text);
 }
 
 /* Config goes through a header, since nvcc and hipcc mangle commas and quotes in -D. */
 bool toolchain_add_flags(recipe_draft *draft, const char *vendor_flags, strings *argv) {
     strings pairs = {0};
-    buffer text = {0};
     if (!settings_parse_config(recipe_text(draft, "config"), &pairs))
         return FAIL_IN(str_format("%s.config", draft->from->library));
-    EACH(i, pairs) {
-        const char *equals = strchr(pairs.at[i], '=');
-        buf_format(&text, "#define %s %s\n", str_slice(pairs.at[i], equals), equals + 1);
-    }
+
     if (pairs.count) {
         const char *path = str_format("%s/config.h", path_folder(draft->path));
-        TRY(file_update(path, buf_span(&text)));
+        TRY(file_update(path, toolchain_defines(pairs)));
         recipe_file(draft, path);
         strings_add(argv, STRINGS("-include", path));
     }
+    strings_add(argv, STRINGS("-I", str_format("%s/share/kiln/include/device", process_prefix())));
     recipe_environment(draft, "CPATH");
     recipe_environment(draft, "CPLUS_INCLUDE_PATH");
     strings_add(argv, recipe_setting(draft, "flags"));
@@ -46,8 +53,11 @@ strings toolchain_code_flags(recipe_draft *draft, const char *vendor_flags) {
 }
 
 bool toolchain_wants_werror(recipe_draft *draft) {
-    const char *value = str_lower(recipe_text(draft, "werror"));
-    return *value && !span_in(str_span(value), " 0 no false off ");
+    return settings_is_on(recipe_text(draft, "werror"));
+}
+
+bool toolchain_is_relocatable(recipe_draft *draft) {
+    return settings_is_on(recipe_text(draft, "relocatable"));
 }
 
 const char *toolchain_skip_hint(const build_target *target) {
@@ -68,8 +78,10 @@ bool job_run(const job *step, const char *command, strings arguments, bool quiet
     strings line = record_values(step->recipe, command);
     /* A compiler cache has nothing to offer other programs, and sccache refuses to run them. */
     bool cache = job_is_behind(step, "ccache") || job_is_behind(step, "sccache");
-    if (!cache || !(str_ends(command, "-link") || strings_have(line, "rtc") ||
-                    step->target.vendor == KILN_VENDOR_HOST))
+    if (!cache ||
+        !(str_ends(command, "-link") || strings_have(line, "rtc") ||
+          str_equal(path_extension(step->source), "py") ||
+          step->target.vendor == KILN_VENDOR_HOST || step->target.vendor == KILN_VENDOR_METAL))
         strings_add(&argv, step->launcher);
     strings_add(&argv, line);
     strings_add(&argv, arguments);

@@ -11,8 +11,7 @@ static bool at_global(const lexer *in) {
     return in->current.kind == TOKEN_WORD && *in->current.text.data == '@';
 }
 
-/* Without its sigil or quotes, and with \XX escapes decoded. */
-static const char *decode(span text) {
+const char *llvm_name(span text) {
     const char *at = text.data + (*text.data != '"'), *end = text.data + text.size;
     if (at == end || *at != '"')
         return str_slice(at, end);
@@ -43,7 +42,7 @@ static void parse_linkage(lexer *in, ir_symbol *symbol) {
 }
 
 static void name_symbol(ir_symbol *symbol, span word) {
-    symbol->name = decode(word);
+    symbol->name = llvm_name(word);
     if (str_starts(symbol->name, "llvm.") || is_digit(word.data[1]))
         symbol->fixed = "it belongs to the compiler";
 }
@@ -127,7 +126,7 @@ static void take_attribute(lexer *in, ir_module *out) {
     bool cpu = lex_is(in, "\"target-cpu\"");
     lex_skip(in);
     if (cpu && lex_accept(in, "=") && in->current.kind == TOKEN_STRING && !out->cpu)
-        out->cpu = decode(in->current.text);
+        out->cpu = llvm_name(in->current.text);
 }
 
 static bool parse_function(lexer *in, ir_module *out) {
@@ -176,7 +175,7 @@ bool llvm_parse(lexer *in, ir_module *out) {
             parse_attributes(in, out);
         } else if (lex_accept(in, "triple")) {
             if (lex_accept(in, "=") && in->current.kind == TOKEN_STRING)
-                out->target = decode(in->current.text);
+                out->target = llvm_name(in->current.text);
         } else {
             lex_skip(in);
         }
