@@ -244,7 +244,7 @@ bool library_finish_join(library *lib, target_groups groups, compression level) 
             lib->modules.at[kept++] = next;
     }
     lib->modules.count = kept;
-    library_share_images(lib); /* their images only, since each module is its own source */
+    library_share_images(lib);
     SORT(lib->globals, by_name);
     EACH(i, lib->kernels)
         order_entity(lib->kernels.at[i]);

@@ -67,6 +67,17 @@ def test_a_stored_pack_splits_and_merges(project, name):
     assert inspect(project / "again.kiln")[0]["fingerprint"] == inspect(TESTS / "data" / name)[0]["fingerprint"]
 
 
+def test_variants_that_share_images_split_and_merge(project):
+    source = "__global__ void k(int *out) {\n#if __CUDA_ARCH__ >= 900\n*out = TILE;\n#else\n*out = 1;\n#endif\n}\n"
+    project.library({"k.cu": source}, "sm_80 sm_90", "demo.variants := TILE=64,32").make()
+    original = (project / "build/embed/demo.kiln").read_bytes()
+    parts = project.run("kiln", "split", "build/embed/demo.kiln", "-o", "parts").split()
+    project.make("kernels", "demo.beside=sm_80")
+    for inputs in (parts, ["build/embed/libdemo.a"]):
+        project.run("kiln", "merge", "-o", "again.kiln", *inputs)
+        assert (project / "again.kiln").read_bytes() == original
+
+
 def test_groups(whole, project):
     parts = project.run("kiln", "split", whole / "whole.kiln", "-o", ".", "ampere=SM_8*,compute_80", "amd=gfx90a").split()
     assert {part.split(".")[2]: targets_of(project / part) for part in parts} == {
