@@ -92,7 +92,7 @@ static void add_sites(const joining *state, const kiln_symbol_record *record, si
         symbol->symbol = kiln_view_string(view, place->symbol);
         symbol->traits = pack_traits(view, s);
         for (uint32_t i = place->images.first; i - place->images.first < place->images.count; i++)
-            if (state->added.at[i])
+            if (i < state->added.count && state->added.at[i])
                 PUSH(*out, (site){state->read.at[i], symbol});
     }
     if (!out->count) {
@@ -244,7 +244,7 @@ bool library_finish_join(library *lib, target_groups groups, compression level) 
             lib->modules.at[kept++] = next;
     }
     lib->modules.count = kept;
-    library_share_images(lib); /* their images only, since each module is its own source */
+    library_share_images(lib);
     SORT(lib->globals, by_name);
     EACH(i, lib->kernels)
         order_entity(lib->kernels.at[i]);
