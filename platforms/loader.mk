@@ -47,6 +47,7 @@ cc := $(if $(filter Darwin,$(shell uname)),cc,$(call first_program,clang-19 clan
     --target=$(processor:aarch64=arm64)-apple-macos13
 ar := $(call first_program,llvm-ar-19 llvm-ar ar)
 sources += $(wildcard platforms/metal/*.c)
+system_flags += -Iplatforms/macos/include
 shared := libkiln.0.dylib
 shared_flags := -dynamiclib -Wl,-install_name,@rpath/$(shared)
 endif
@@ -81,6 +82,7 @@ obstacle:
 
 # Another compiler or other flags rebuild everything. xxHash is one header, the same everywhere.
 $(work)/command: force
+	$(if $(XXHASH_H),,$(error kiln needs xxhash.h; install xxHash, or set XXHASH_H to its path))
 	@mkdir -p $(work)/include && { cmp -s $(XXHASH_H) $(work)/include/xxhash.h || cp $(XXHASH_H) $(work)/include; }
 	@echo $(compile) $(libs) $(sources) | cmp -s - $@ || echo $(compile) $(libs) $(sources) >$@
 

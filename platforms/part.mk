@@ -7,6 +7,13 @@ tool_sources += $(platform_tool_sources)
 tool_objects += $(platform_tool_sources:%.c=$(BUILD)/obj/%.o)
 tool_includes += -Iplatforms
 
+native_triple := $(shell $(CC) -dumpmachine 2>/dev/null)
+ifneq ($(findstring -apple-,$(native_triple)),)
+$(error for macOS, run GNU Make 4.3 or later as `gmake -f platforms/macos.mk`; see docs/platforms.md)
+else ifneq ($(findstring -mingw,$(native_triple))$(findstring -windows,$(native_triple)),)
+$(error the kiln command does not run on Windows; leave CC alone, and ask for the loader with CROSS=x86_64-windows)
+endif
+
 platforms := x86_64-windows aarch64-windows aarch64-linux x86_64-linux aarch64-macos x86_64-macos
 ifneq ($(filter-out all $(platforms),$(CROSS)),)
 $(error CROSS has '$(filter-out all $(platforms),$(CROSS))'; it takes all, or some of $(platforms))
@@ -19,8 +26,7 @@ xxhash_header = $(filter %/xxhash.h,$(shell $(CC) $(CPPFLAGS) -M -include xxhash
 cross_make = --no-print-directory -f platforms/loader.mk $(cross_settings)
 cross_ask = $(shell MAKEFLAGS= $(MAKE) -s $(cross_make) $2)
 
-cross_native = $(subst arm64,aarch64,$(shell uname -m))-$(if $(filter Darwin,$(shell uname)),macos,linux)
-cross_wanted := $(if $(filter all,$(CROSS)),$(filter-out $(cross_native),$(platforms)),$(CROSS))
+cross_wanted := $(if $(filter all,$(CROSS)),$(filter-out $(firstword $(subst -, ,$(native_triple)))-linux,$(platforms)),$(CROSS))
 $(foreach name,$(cross_wanted),$(eval $(name).obstacle := $$(call cross_ask,$(name),obstacle)))
 cross_enabled := $(foreach name,$(cross_wanted),$(if $($(name).obstacle),,$(name)))
 $(foreach name,$(filter-out $(cross_enabled) all,$(CROSS)),$(error CROSS has $(name), but $($(name).obstacle)))

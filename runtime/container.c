@@ -1,8 +1,9 @@
 #include "container.h"
 
-#ifdef __ELF__
+#ifndef _WIN32
 #include <elf.h>
-#else
+#endif
+#ifndef __ELF__
 #include "foreign.h"
 #endif
 
@@ -25,7 +26,7 @@ kiln_status kiln_container_walk_run(const char *bytes, uint64_t size, bool share
     return KILN_OK;
 }
 
-#ifdef __ELF__
+#ifndef _WIN32
 static bool name_starts(const char *names, uint64_t size, uint32_t offset, const char *prefix,
                         size_t length) {
     return kiln_container_fits(offset, length, size) && memcmp(names + offset, prefix, length) == 0;
@@ -65,10 +66,11 @@ static kiln_status walk_elf(const char *bytes, size_t size, kiln_pack_visitor vi
 
 kiln_status kiln_container_walk(const void *bytes, size_t size, kiln_pack_visitor visit,
                                 void *context) {
-#ifdef __ELF__
+#ifndef _WIN32
     if (size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0)
         return walk_elf(bytes, size, visit, context);
-#else
+#endif
+#ifndef __ELF__
     if (kiln_foreign_is(bytes, size))
         return kiln_foreign_walk(bytes, size, visit, context);
 #endif

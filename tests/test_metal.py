@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from cross import installed
-from harness import NO_DRIVERS, ROOT, TESTS, inspect, need, run, scenarios
+from cross import DARWIN, installed
+from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, inspect, need, run, scenarios
 
 METAL = TESTS / "metal"
 KERNELS = (METAL / "kernels.metal").read_text()
@@ -129,6 +129,31 @@ def test_a_macos_program_has_the_driver_and_links_no_framework(built, project, t
     assert " _kiln_metal_driver\n" in project.run(need("llvm-nm-19"), "app")
     assert not re.search("Metal|objc", project.run("llvm-otool-19", "-L", "app"))
     assert inspect(project / "app")[0]["fingerprint"] == built.pack()["fingerprint"]
+
+
+def test_the_command_builds_and_installs_for_macos(tmp_path):
+    need("clang-19"), need(DARWIN), need(TOOLS / "aarch64-macos/include/zstd.h")
+    # Apple's demangler is in a library that only a Mac has.
+    run("make", "-j2", "-C", ROOT, "-f", "platforms/macos.mk", "install", "PLATFORM=aarch64-macos", "flags=-O0", "WARNINGS=-Wall -Werror",
+        f"BUILD={tmp_path}/build", f"PREFIX={tmp_path}/it's here", "demangler=-Wl,-U,___cxa_demangle")
+    prefix = tmp_path / "it's here"
+    assert "Mach-O arm64" in run(need("llvm-readobj-19"), prefix / "bin/kiln") and (prefix / "share/kiln/metal.mk").exists()
+    libdir = run("pkg-config", "--variable=libdir", "kiln", env={"PKG_CONFIG_PATH": tmp_path / "build/lib/pkgconfig"})
+    assert os.path.exists(f"{libdir.strip()}/libkiln.a")
+
+
+def test_the_elf_header_for_macos_agrees_with_glibcs(project):
+    ours = ROOT / "platforms/macos/include"
+    text = (ours / "elf.h").read_text()
+    values = set(re.findall(r"\b(?:ELFMAG\d|SELFMAG|EI_\w+)", text) + re.findall(r"#define (\w+) \d", text))
+    for fields, name in re.findall(r"struct \{(.*?)\} (\w+);", text, re.S):
+        values |= {f"sizeof({name})", *(f"offsetof({name}, {field})" for field in re.findall(r"\b([a-z]+_(?!t\b)\w+)", fields))}
+    values |= {"ELF64_ST_BIND(0x12)", "ELF64_ST_TYPE(0x12)", "ELF64_ST_INFO(2, 1)", "ELF64_R_INFO(3, 4)", "ELF64_R_SYM(3UL << 32)", "ELF64_R_TYPE(-1UL)"}
+    lines = "".join(f'printf("{value} %lu\\n", (unsigned long)({value}));\n' for value in sorted(values))
+    project.write("show.c", f"#include <elf.h>\n#include <stddef.h>\n#include <stdio.h>\nint main(void) {{\n{lines}}}\n")
+    project.run("cc", "show.c", "-o", "theirs")
+    project.run("cc", f"-I{ours}", "show.c", "-o", "ours")
+    assert len(values) > 80 and project.run("./ours") == project.run("./theirs")
 
 
 def test_linux_has_no_metal_driver(prefix):

@@ -16,6 +16,14 @@ import sys
 SCALARS = {"bool": 1, "char": 1, "uchar": 1, "short": 2, "ushort": 2, "half": 2, "int": 4, "uint": 4, "float": 4, "long": 8, "ulong": 8}
 SPACES = {"device": 1, "constant": 2, "threadgroup": 3}
 KINDS = {"vertex": 0, "fragment": 1, "kernel": 2}
+# Such nodes come before and among the kernel's, and shift their numbers.
+DEBUG_INFORMATION = """!llvm.dbg.cu = !{!1000}
+!llvm.module.flags = !{!1003}
+!1003 = !{i32 2, !"Debug Info Version", i32 3}
+!1000 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: "k", directory: ""), globals: !{!1001})
+!1001 = !DIGlobalVariableExpression(var: !1002, expr: !DIExpression())
+!1002 = distinct !DIGlobalVariable(name: "body", scope: !1000, type: !DIBasicType(name: "int"), isDefinition: true)
+"""
 
 
 def spell(member):
@@ -69,8 +77,8 @@ class Module:
         arguments = [self.argument(*pair) for pair in enumerate(filter(str.strip, re.split(r",(?![^<]*>)", parameters)))]
         entry = self.node(f"ptr @{name}", self.node(), self.node(*arguments))
         digest = int(hashlib.sha256("".join(body.split()).encode()).hexdigest()[:15], 16)
-        text = [f'target triple = "air64-apple-macosx13.0.0"\n@body = constant [2 x i64] [i64 {digest}, i64 -1]',
-                f"define void @{name}() {{ ret void }}\n!air.{kind} = !{{{entry}}}",
+        text = [f'target triple = "air64-apple-macosx13.0.0"\n@body = constant [2 x i64] [i64 {digest}, i64 -1], !dbg !1001',
+                DEBUG_INFORMATION, f"define void @{name}() {{ ret void }}\n!air.{kind} = !{{{entry}}}",
                 *(f"!{number} = !{{{members}}}" for number, members in enumerate(self.nodes))]
         return subprocess.run([os.environ["LLVM_AS"], "-o", "-"], input="\n".join(text).encode(), stdout=subprocess.PIPE, check=True).stdout
 
