@@ -4,6 +4,7 @@
 
 #include "file.h"
 #include "names.h"
+#include "platform.h"
 #include "target.h"
 #include "type.h"
 #include "view.h"
@@ -94,7 +95,8 @@ typedef struct {
 
 typedef struct {
     const char *name, *abi;
-    strings config; /* KEY=value */
+    strings config;                /* KEY=value */
+    const link_platform *platform; /* NULL for this machine's */
     VEC(module *) modules;
     VEC(tuned_choice) tuned; /* a choice of a kernel or variant that is not here is left out */
     bool pruned;             /* variants that never won were dropped */
@@ -116,14 +118,22 @@ const char *module_stem(const char *source); /* a module's name, less its `part`
 
 /* resolve.c: finds the kernels and globals, names them, and computes the interface. */
 bool library_resolve(library *lib);
+void library_number_images(library *lib);
 
 /* variants.c: makes one module of those variants of a source whose images are all the same. */
 void library_share_variants(library *lib);
+/* Then, once the modules have their order, does the like for single images. */
+void library_share_images(library *lib);
+/* What a variant adds to its module's name, before any other part: "-TILE_64-STAGES_2". */
+const char *variant_part(const char *keys);
 /* Whether `next` is the kernel `earlier` in other variants of one source. */
 bool entity_is_sibling(const entity *earlier, const entity *next);
 /* Fills a kernel's variants, and puts the sites of the default first. */
 void entity_list_variants(entity *kernel, const library *lib);
 const kernel_variant *entity_variant(const entity *kernel, const char *keys);
+
+/* twins.c: maps Metal kernels' symbols to the symbol_name of their namesakes on other vendors. */
+void library_spell_twins(const library *lib, map *spellings);
 
 /* interface.c */
 void library_fingerprint(library *lib);
@@ -147,8 +157,13 @@ tuned_choice pack_tuned_choice(kiln_view *view, const kiln_tuned_record *row);
 /* header.c */
 span library_write_header(library *lib);
 
-/* archive.c */
+/* archive.c. The check says whether the platform can link so large a pack. */
+bool library_check_archive(const library *lib, pieces pack);
 pieces library_write_archive(const library *lib, pieces pack);
+
+static inline const link_platform *library_platform(const library *lib) {
+    return lib->platform ? lib->platform : platform_native();
+}
 
 /* The library's name as a C identifier. */
 static inline char *library_prefix(const library *lib) {
