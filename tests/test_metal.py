@@ -72,7 +72,7 @@ def test_make_rebuilds_what_is_stale_and_no_more(project):
     project.library({"k.metal": '#include "value.h"\n' + SAXPY}, "metal",
                     "demo.flags := -std=c++17 -DBOTH\ndemo.metal_flags := -std=metal3.0\ndemo.config := TILE=8\ndemo.werror := 1")
     project.make(env={"XCRUN_LOG": project / "log"})
-    assert re.fullmatch(r"metal -include \S+config.h -DBOTH -std=metal3.0 -Werror -MD .* -c k.metal -o .*\nmetallib \S+.air -o .*\n",
+    assert re.fullmatch(r"metal -include \S+config.h .*-DBOTH -std=metal3.0 -Werror -MD .* -c k.metal -o .*\nmetallib \S+.air -o .*\n",
                         (project / "log").read_text())
     project.make("-q", "kernels")
     before, header_time = project.pack(), os.stat(project / "build/embed/demo.h").st_mtime_ns
@@ -95,6 +95,14 @@ def test_one_launcher_serves_cuda_sources_and_metal(project, name):
     assert "metal" in project.run("kiln", "select", "app", "metal")
     project.write("k.metal", SAXPY.replace("int &n", "long &n"))
     assert "has two layouts" in project.make(status="fail")
+
+
+def test_variants_of_a_metal_kernel_share_the_launcher(project):
+    sources = {"k.metal": SAXPY, "k.cu": "__global__ void saxpy(int n, float *y) { y[0] = VALUE; }\n"}
+    project.library(sources, "host metal", "demo.variants := VALUE=1,2").make()
+    images = [image for image in project.pack()["images"] if image["target"] == "metal"]
+    assert len({image["fingerprint"] for image in images}) == 2
+    assert len(re.findall(r"kiln_status demo_saxpy\w*\(kiln_device \*kiln_dev", (project / "build/embed/demo.h").read_text())) == 1
 
 
 def test_without_xcrun_the_error_names_the_ways_out(project):
