@@ -190,6 +190,25 @@ def small(project, images):
     return project.library({"all/a.sm_80.cubin": None}, "sm_80")
 
 
+def test_a_windows_dll_finds_the_images_beside_it(built, platform_named, small, wine):
+    platform = platform_named(WINDOWS)
+    small.make("kernels", f"KILN_PLATFORM={WINDOWS}", "demo.beside=sm_80")
+    small.write("plügin/plugin.c", """#include "demo.h"
+__declspec(dllexport) int load(void) {
+    kiln_device *device;
+    kiln_status status = kiln_device_open("cuda", &device);
+    return (int)(status ? status : demo_kiln_preload(device));
+}""")
+    platform.link(small, "plügin/plugin.c", "-shared", "-static-libgcc", output="plügin/plugin.dll")
+    small.run(*platform.cc, small.write("main.c", "int load(void);\nint main(void) { return load(); }"), "plügin/plugin.dll", "-o", "app.exe")
+    env = {"WINEPATH": f"{wine.env['WINEPATH']};{windows_path(small / 'plügin')}", "DOUBLE_DEVICES": "sm_80",
+           "KILN_CUDA_LIBRARY": windows_path(built(WINDOWS) / "cuda.dll")}
+    assert wine.run(small / "app.exe", env=env, status=5) == ""
+    shutil.copy(small / "build/embed/demo.sm_80.kiln", small / "plügin")
+    assert wine.run(small / "app.exe", env=env) == ""
+    assert inspect(small / "plügin/plugin.dll")[0]["fingerprint"] == small.pack()["fingerprint"]
+
+
 LINKERS = [(WINDOWS, None), (WINDOWS, ["clang-19", "--target=x86_64-w64-mingw32", "-fuse-ld=lld"]), (AARCH64, None), (MACOS, None)]
 each_linker = pytest.mark.parametrize("name, cc", LINKERS, ids=["mingw", "llvm-mingw", "aarch64", "macos"])
 
