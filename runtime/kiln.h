@@ -64,9 +64,10 @@ typedef struct kiln_device_info {
     uint32_t driver_version; /* CUDA or HIP version as 1000 * major + 10 * minor; 0 for host */
 } kiln_device_info;
 
-/* Opens "cuda:N", "hip:N" ("cuda" and "hip" mean device 0) or "host". NULL means $KILN_DEVICE, or
- * else the first of cuda:0, hip:0 and, in a program that holds host images, host. The driver
- * library is opened here, on first need. Pair each success with kiln_device_close. */
+/* Opens "cuda:N", "hip:N", "metal:N" on macOS (no ":N" means device 0) or "host". NULL means
+ * $KILN_DEVICE, or else the first of cuda:0, hip:0, metal:0 and, in a program that holds host
+ * images, host. The driver library is opened here, on first need. Pair each success with
+ * kiln_device_close. */
 KILN_API kiln_status kiln_device_open(const char *which, kiln_device **out);
 
 /* The last close gives up kiln's hold on the primary context. Accepts NULL, and is silent when the

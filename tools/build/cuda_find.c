@@ -113,7 +113,7 @@ static bool use_nvrtc(recipe_draft *draft, const char *nvcc, unsigned release, s
                     "to libnvrtc.so",
                     *chosen ? chosen : home);
     *argv = (strings){0};
-    strings_add(argv, STRINGS(path_real("/proc/self/exe"), "rtc", "--library", library, "--",
+    strings_add(argv, STRINGS(path_real(process_self()), "rtc", "--library", library, "--",
                               "-default-device", str_format("-I%s/include", headers),
                               str_format("-I%s/include/cccl", headers)));
     return true;

@@ -1,6 +1,7 @@
 #include "process.h"
 
 #include "file.h"
+#include "os.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -94,6 +95,15 @@ strings process_split(const char *line) {
     return words;
 }
 
+const char *process_self(void) {
+#ifdef __APPLE__
+    static char path[KILN_PATH_BYTES];
+    if (*path || kiln_os_module_path("in this program", path) == KILN_OK)
+        return path;
+#endif
+    return "/proc/self/exe";
+}
+
 const char *process_prefix(void) {
-    return path_folder(path_folder(path_real("/proc/self/exe")));
+    return path_folder(path_folder(path_real(process_self())));
 }

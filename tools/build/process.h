@@ -15,6 +15,9 @@ const char *process_find(const char *name);
 char *process_command_line(strings argv);
 strings process_split(const char *line);
 
+/* A path to this program. */
+const char *process_self(void);
+
 /* The folder that holds this kiln's bin/, lib/ and share/. */
 const char *process_prefix(void);
 

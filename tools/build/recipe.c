@@ -28,7 +28,7 @@ void recipe_put(recipe_draft *draft, const char *key, strings values) {
 
 recipe_draft recipe_begin(const settings *from, const char *path) {
     recipe_draft draft = {from, path, {0}};
-    recipe_put(&draft, "kiln", STRINGS("kiln", file_identity("/proc/self/exe")));
+    recipe_put(&draft, "kiln", STRINGS("kiln", file_identity(process_self())));
     return draft;
 }
 
@@ -154,7 +154,7 @@ static const char *observe(const settings *current, strings line) {
     if (str_equal(key, "environment"))
         return environment_value(name);
     if (str_equal(key, "kiln"))
-        return file_identity("/proc/self/exe");
+        return file_identity(process_self());
     if (str_equal(key, "file") || str_equal(key, "program"))
         return file_identity(str_equal(key, "file") ? name : process_find(name));
     if (str_equal(key, "minimum"))
