@@ -5,6 +5,7 @@ import shutil
 import statistics
 from collections.abc import Callable, Iterator
 
+import scaling
 import workloads
 from common import BENCH, KILN, WORK, Row, Unavailable, kiln_flags, nvcc, timed, tool
 from workloads import Workload
@@ -135,4 +136,5 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "idle": nothing_to_do,
     "start-up": start_up,
     "rewriter": rewriter,
+    "scaling": scaling.scaling,
 }

@@ -135,6 +135,11 @@ const kernel_variant *entity_variant(const entity *kernel, const char *keys);
 /* twins.c: maps Metal kernels' symbols to the symbol_name of their namesakes on other vendors. */
 void library_spell_twins(const library *lib, map *spellings);
 
+/* limits.c, for library_resolve: before it, for each clash of names, and after it. */
+bool library_check_images(const library *lib);
+bool library_check_namesakes(const image *holder, const char *name, size_t count);
+bool library_check_totals(const library *lib);
+
 /* interface.c */
 void library_fingerprint(library *lib);
 catalog_entry *library_catalog_find(const library *lib, type *of);

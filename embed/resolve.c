@@ -59,8 +59,11 @@ static bool gather_module(resolver *state, const module *from, entities *out) {
             entity *found;
             /* Two symbols of one image can differ in an anonymous namespace alone. */
             while ((found = map_get(&by_key, key)) &&
-                   found->sites.at[found->sites.count - 1].image == holder)
+                   found->sites.at[found->sites.count - 1].image == holder) {
                 key = str_format("%s'", key);
+                TRY(library_check_namesakes(holder, spelled.signature,
+                                            strlen(key) - strlen(spelled.signature)));
+            }
             if (!found) {
                 found = NEW(entity);
                 *found = (entity){.spelled = spelled, .module = from};
@@ -198,11 +201,17 @@ static bool resolve(const library *lib, bool kernels, entities *out) {
     resolver state = {.out = out, .kernels = kernels};
     if (kernels)
         library_spell_twins(lib, &state.spellings);
+    map declared = {0};
+    signatures indexed = {0};
     EACH(m, lib->modules) {
         entities found = {0};
-        map declared = {0};
         TRY(gather_module(&state, lib->modules.at[m], &found));
-        TRY(!kernels || index_signatures(lib->modules.at[m], &declared));
+        /* The parts of a split module share one list. */
+        if (kernels && lib->modules.at[m]->types.at != indexed.at) {
+            indexed = lib->modules.at[m]->types;
+            declared = (map){0};
+            TRY(index_signatures(lib->modules.at[m], &declared));
+        }
         EACH(i, found) {
             TRY(!kernels || declare(found.at[i], &declared));
             TRY(merge(&state, found.at[i]));
@@ -223,11 +232,13 @@ void library_number_images(library *lib) {
 }
 
 bool library_resolve(library *lib) {
+    TRY(library_check_images(lib));
     library_number_images(lib);
     TRY(resolve(lib, true, &lib->kernels));
     TRY(resolve(lib, false, &lib->globals));
     EACH(i, lib->kernels)
         entity_list_variants(lib->kernels.at[i], lib);
+    TRY(library_check_totals(lib));
     library_fingerprint(lib);
     return true;
 }

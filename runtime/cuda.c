@@ -17,9 +17,14 @@ static kiln_status failure(int result, const char *call) {
     const char *name = NULL;
     if (cu.error_name)
         cu.error_name(result, &name);
+    /* kiln calls cuInit first, so only a fork leaves the driver uninitialized. */
+    const char *cause = result == KILN_CUDA_ERROR_NOT_INITIALIZED ? ": " KILN_FORKED
+                        : result == KILN_CUDA_ERROR_DEINITIALIZED
+                            ? ": the process is exiting, and the driver has shut down"
+                            : "";
     return KILN_FAIL(result == KILN_CUDA_ERROR_OUT_OF_MEMORY ? KILN_ERROR_MEMORY
                                                              : KILN_ERROR_DRIVER,
-                     "%s failed: %s (%d)", call, name ? name : "CUDA error", result);
+                     "%s failed: %s (%d)%s", call, name ? name : "CUDA error", result, cause);
 }
 
 static kiln_status check(int result, const char *call) {

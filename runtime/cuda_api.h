@@ -8,6 +8,8 @@
 /* X(name without its KILN_ prefix, value) */
 #define KILN_CUDA_CONSTANTS(X)                                   \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                               \
+    X(CUDA_ERROR_NOT_INITIALIZED, 3)                             \
+    X(CUDA_ERROR_DEINITIALIZED, 4)                               \
     X(CUDA_ERROR_STUB_LIBRARY, 34)                               \
     X(CUDA_ERROR_NO_DEVICE, 100)                                 \
     X(CUDA_ERROR_INVALID_CONTEXT, 201)                           \

@@ -23,6 +23,10 @@ void kiln_error_prepend(const char *format, ...) KILN_MESSAGE;
 #define KILN_FAIL(status, ...) (kiln_error_set(__VA_ARGS__), (status))
 #define KILN_NO_MEMORY() KILN_FAIL(KILN_ERROR_MEMORY, "out of host memory")
 
+#define KILN_FORKED                                                                          \
+    "the driver was started before this process was forked, and cannot be used in it; fork " \
+    "before opening a GPU, or exec"
+
 #define KILN_TRY(call)                   \
     do {                                 \
         kiln_status try_status = (call); \

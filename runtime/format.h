@@ -13,7 +13,11 @@
 #define KILN_PACK_ALIGN 16U
 #define KILN_NONE UINT32_MAX
 #define KILN_MAX_IMAGE_BYTES (UINT64_C(1) << 31)
-#define KILN_MAX_CHAIN 8U /* the most images that are decoded to get one */
+#define KILN_MAX_SYMBOLS (1U << 20) /* kernels, and globals */
+#define KILN_MAX_PARAMS 32764U
+#define KILN_MAX_MODULE_IMAGES 256U
+#define KILN_MAX_EXPANSION 65536U /* neither codec can make more of a byte */
+#define KILN_MAX_CHAIN 8U         /* the most images that are decoded to get one */
 #define KILN_STAMP_SYMBOL "__kiln_fingerprint"
 
 /* Linkers put .lrodata* after all other data, where any size leaves 32-bit relocations in range. */

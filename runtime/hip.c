@@ -2,6 +2,7 @@
 #include "driver.h"
 #include "dynlib.h"
 #include "hip_api.h"
+#include "os.h"
 
 #include <stdio.h>
 
@@ -12,9 +13,15 @@ static struct {
 } hip;
 static void *library;
 
+/* HIP does not notice a fork, and a child has none of the threads that it would wait for. */
+enum { FORKED = -1 };
+static unsigned forks_at_start;
+
 static kiln_status check(int result, const char *call) {
     if (result == 0)
         return KILN_OK;
+    if (result == FORKED)
+        return KILN_FAIL(KILN_ERROR_DRIVER, KILN_FORKED);
     return KILN_FAIL(result == KILN_hipErrorOutOfMemory ? KILN_ERROR_MEMORY : KILN_ERROR_DRIVER,
                      "%s failed: %s (%d)", call,
                      hip.error_name ? hip.error_name(result) : "HIP error", result);
@@ -30,6 +37,7 @@ static kiln_status start(int *out_count) {
     if (missing)
         return KILN_FAIL(KILN_ERROR_NO_DRIVER, "no driver: %s lacks %s; kiln needs ROCm 5 or later",
                          kiln_dynlib_path(library), missing);
+    forks_at_start = kiln_os_forks();
     int result = hip.device_count(out_count);
     if (result == KILN_hipErrorNoDevice)
         return KILN_FAIL(KILN_ERROR_NO_DEVICE, "%s finds no device", kiln_dynlib_path(library));
@@ -64,7 +72,7 @@ static kiln_status describe(kiln_device *device) {
 
 static int enter(kiln_device *device, int *out_previous) {
     *out_previous = device->ordinal;
-    int result = hip.current(out_previous);
+    int result = kiln_os_forks() == forks_at_start ? hip.current(out_previous) : FORKED;
     return result || *out_previous == device->ordinal ? result : hip.select(device->ordinal);
 }
 
@@ -117,7 +125,8 @@ static kiln_status load(kiln_device *device, kiln_module *module, size_t size) {
 }
 
 static void unload(kiln_module *module) {
-    hip.unload(module->handle);
+    if (kiln_os_forks() == forks_at_start)
+        hip.unload(module->handle);
 }
 
 static kiln_status find_function(kiln_device *device, kiln_module *module, const char *symbol,

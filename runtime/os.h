@@ -16,6 +16,9 @@ kiln_status kiln_os_map(const char *path, void **out, size_t *out_size);
 kiln_status kiln_os_module_path(const void *address, char out[KILN_PATH_BYTES]);
 #define KILN_NO_MODULE "cannot tell which file the program was loaded from"
 
+/* Keeps the library that holds the loader from being unloaded, for a driver that will call back. */
+void kiln_os_stay_loaded(void);
+
 #ifdef _WIN32
 
 /* An SRWLOCK. */
@@ -38,31 +41,45 @@ static inline void kiln_lock_destroy(kiln_lock *lock) {
     (void)lock;
 }
 
+static inline unsigned kiln_os_forks(void) {
+    return 0;
+}
+
 #else
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Not recursive. */
-typedef pthread_mutex_t kiln_lock;
-#define KILN_LOCK_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+/* Not recursive. It is free in a forked child, whichever thread held it. */
+typedef struct {
+    pthread_mutex_t mutex;
+    atomic_uint epoch;
+} kiln_lock;
+#define KILN_LOCK_INITIALIZER \
+    { PTHREAD_MUTEX_INITIALIZER, 0 }
+
+void kiln_lock_acquire(kiln_lock *lock);
 
 static inline void kiln_lock_create(kiln_lock *lock) {
-    pthread_mutex_init(lock, NULL);
+    pthread_mutex_init(&lock->mutex, NULL);
+    atomic_init(&lock->epoch, 0);
 }
 
 static inline void kiln_lock_destroy(kiln_lock *lock) {
-    pthread_mutex_destroy(lock);
-}
-
-static inline void kiln_lock_acquire(kiln_lock *lock) {
-    pthread_mutex_lock(lock);
+    pthread_mutex_destroy(&lock->mutex);
 }
 
 static inline void kiln_lock_release(kiln_lock *lock) {
-    pthread_mutex_unlock(lock);
+    pthread_mutex_unlock(&lock->mutex);
+}
+
+/* One more in a child than in its parent, once any lock has been taken. */
+static inline unsigned kiln_os_forks(void) {
+    extern atomic_uint kiln_os_fork_count;
+    return atomic_load_explicit(&kiln_os_fork_count, memory_order_relaxed);
 }
 
 static inline void kiln_os_unmap(void *bytes, size_t size) {

@@ -190,6 +190,7 @@ static void give_to_graph(const stream_api *api, pooled *buffer, void *graph,
     void *object;
     buffer->capture = capture;
     buffer->state = IN_GRAPH;
+    kiln_os_stay_loaded();
     if (api->create_object && api->retain_object &&
         api->create_object(&object, buffer, graph_is_gone, 1, KILN_OBJECT_NO_SYNC) == 0)
         api->retain_object(graph, object, 1, KILN_OBJECT_MOVE);

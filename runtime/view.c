@@ -59,12 +59,13 @@ kiln_status kiln_view_check_header(const void *bytes, uint64_t size) {
     KILN_TRY(kiln_view_mismatch(KILN_ERROR_DAMAGED, view->header_hash,
                                 kiln_hash_bytes(view, offsetof(kiln_pack_header, header_hash)),
                                 "the pack's header is damaged"));
-    if (!header_is_sound(view))
-        return KILN_FAIL(KILN_ERROR_DAMAGED, "the pack's header is malformed");
+    /* This comes first, since the later tables' extents lie beyond the header. */
     if (view->size > size)
         return KILN_FAIL(KILN_ERROR_DAMAGED,
-                         "library '%s' is truncated: expected %" PRIu64 " bytes, found %" PRIu64,
+                         "library '%.63s' is truncated: expected %" PRIu64 " bytes, found %" PRIu64,
                          view->name, view->size, size);
+    if (!header_is_sound(view))
+        return KILN_FAIL(KILN_ERROR_DAMAGED, "the pack's header is malformed");
     return KILN_OK;
 }
 
@@ -87,7 +88,8 @@ static bool image_is_sound(kiln_view *view, uint32_t index) {
     if (index < siblings.first || index - siblings.first >= siblings.count)
         return false;
     if (image->offset < view->index_end || image->offset > view->size ||
-        image->stored_size > view->size - image->offset || image->size > KILN_MAX_IMAGE_BYTES)
+        image->stored_size > view->size - image->offset || image->size > KILN_MAX_IMAGE_BYTES ||
+        image->size / KILN_MAX_EXPANSION > image->stored_size)
         return false;
     for (unsigned depth = 1; image->base != KILN_NONE; depth++) {
         if (image->base >= index || depth == KILN_MAX_CHAIN)
@@ -115,12 +117,14 @@ static bool record_is_sound(kiln_view *view, kiln_table table, uint32_t index) {
     const kiln_tuned_record *tuned = record;
     switch (table) {
     case KILN_TABLE_MODULES:
-        return is_string(view, module->name) && is_range(view, KILN_TABLE_IMAGES, module->images);
+        return is_string(view, module->name) && module->images.count <= KILN_MAX_MODULE_IMAGES &&
+               is_range(view, KILN_TABLE_IMAGES, module->images);
     case KILN_TABLE_IMAGES:
         return image_is_sound(view, index);
     case KILN_TABLE_KERNELS:
     case KILN_TABLE_GLOBALS:
         return is_string(view, symbol->name) && (symbol->sites.count || view->version > 1) &&
+               symbol->params.count <= KILN_MAX_PARAMS &&
                is_range(view, KILN_TABLE_SITES, symbol->sites) &&
                is_range(view, KILN_TABLE_PARAMS, symbol->params);
     case KILN_TABLE_KERNEL_NAMES:
@@ -130,6 +134,7 @@ static bool record_is_sound(kiln_view *view, kiln_table table, uint32_t index) {
                (name->symbol == KILN_NONE || name->symbol < kiln_view_count(view, table));
     case KILN_TABLE_SITES:
         return is_string(view, site->symbol) && site->images.count &&
+               site->images.count <= KILN_MAX_MODULE_IMAGES &&
                is_range(view, KILN_TABLE_IMAGES, site->images);
     case KILN_TABLE_TRAITS:
         return traits_are_sound(view, record);
@@ -146,6 +151,19 @@ static bool record_is_sound(kiln_view *view, kiln_table table, uint32_t index) {
     }
 }
 
+/* No two symbols share a site, or a small index could stand for any amount of work. */
+static bool symbols_are_bounded(kiln_view *view) {
+    uint64_t sites = 0;
+    for (kiln_table table = KILN_TABLE_KERNELS; table <= KILN_TABLE_GLOBALS; table++) {
+        const kiln_symbol_record *symbols = kiln_view_record(view, table, 0);
+        if (kiln_view_count(view, table) > KILN_MAX_SYMBOLS)
+            return false;
+        for (uint32_t i = 0; i < kiln_view_count(view, table); i++)
+            sites += symbols[i].sites.count;
+    }
+    return sites <= kiln_view_count(view, KILN_TABLE_SITES);
+}
+
 static bool index_is_sound(kiln_view *view) {
     uint32_t string_bytes = kiln_view_count(view, KILN_TABLE_STRINGS);
     if (!is_string(view, view->abi) || *kiln_view_string(view, string_bytes - 1) ||
@@ -156,7 +174,7 @@ static bool index_is_sound(kiln_view *view) {
         for (uint32_t i = 0; i < kiln_view_count(view, table); i++)
             if (!record_is_sound(view, table, i))
                 return false;
-    return true;
+    return symbols_are_bounded(view);
 }
 
 kiln_status kiln_view_check_index(kiln_view *view) {

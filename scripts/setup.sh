@@ -82,7 +82,7 @@ has_nvcc || install_cuda13
 [ "$level" != demo ] || exit 0
 
 if [ "$level" = bench ]; then
-    install_debian python3 librocprim-dev
+    install_debian python3 librocprim-dev time
     install_conda bench include/cutlass CUTLASS --no-deps cutlass
     exit 0
 fi

@@ -129,3 +129,10 @@ kiln_status kiln_os_module_path(const void *address, char out[KILN_PATH_BYTES]) 
             *out = '/';
     return KILN_OK;
 }
+
+void kiln_os_stay_loaded(void) {
+    static const wchar_t here[1];
+    HMODULE self;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN, here,
+                       &self);
+}

@@ -2,6 +2,8 @@
 #include "double.h"
 
 #include <cuda.h>
+#include <sys/types.h>
+#include <unistd.h>
 
 double_counters double_state;
 
@@ -27,8 +29,12 @@ static struct CUctx_st primaries[DOUBLE_MOST_DEVICES];
 static _Thread_local CUcontext stack[8];
 static _Thread_local int depth;
 
-#define ENTER()                      \
-    if (double_fails(&double_state)) \
+static pid_t starter; /* the driver refuses a forked child */
+
+#define ENTER()                            \
+    if (starter && starter != getpid())    \
+        return CUDA_ERROR_NOT_INITIALIZED; \
+    if (double_fails(&double_state))       \
     return double_state.shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_ERROR_UNKNOWN
 
 #define ENTER_CONTEXT()                     \
@@ -40,8 +46,15 @@ static int architecture_of(int device) {
     return (int)strtol(architectures[device] + strlen("sm_"), NULL, 10);
 }
 
+static void shut_down(void) {
+    double_state.shut_down = true;
+}
+
 CUresult cuInit(unsigned flags) {
     ENTER();
+    starter = getpid();
+    if (getenv("DOUBLE_SHUTS_DOWN"))
+        atexit(shut_down);
     double_state.starts++;
     device_count = double_device_count(architectures);
     for (int i = 0; i < device_count; i++)
@@ -100,6 +113,13 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
     primaries[device].alive = false;
     return CUDA_SUCCESS;
+}
+
+/* Stands for cuCtxCreate, whose parameters differ by release. The caller frees it. */
+CUcontext double_new_context(int device) {
+    CUcontext context = malloc(sizeof *context);
+    *context = (struct CUctx_st){.device = device, .alive = true};
+    return context;
 }
 
 CUresult cuCtxGetCurrent(CUcontext *context) {
@@ -234,6 +254,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
         (int)shared > kernel->shared_limit[device])
         return CUDA_ERROR_INVALID_VALUE;
     double_state.last_device = device;
+    double_state.last_context = stack[depth - 1];
     double_state.last_first_argument = *(int *)args[0];
     double_state.launches++;
     return CUDA_SUCCESS;

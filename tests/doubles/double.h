@@ -2,7 +2,8 @@
  * handles and contexts, and count what they are asked to do.
  *
  *   DOUBLE_DEVICES  architectures, separated by spaces      DOUBLE_VERSION  the driver's version
- *   DOUBLE_IMAGE    a file to which each loaded image's first 64 bytes are appended */
+ *   DOUBLE_IMAGE    a file to which each loaded image's first 64 bytes are appended
+ *   DOUBLE_SHUTS_DOWN  if set, CUDA shuts down from an atexit handler, as the real one does */
 #ifndef DOUBLE_H
 #define DOUBLE_H
 
@@ -18,6 +19,7 @@ enum { DOUBLE_MOST_DEVICES = 4, DOUBLE_DEFAULT_SHARED = 48 << 10, DOUBLE_MOST_SH
 typedef struct {
     atomic_int starts, loads, unloads, launches, resident, retained, last_device,
         last_first_argument;
+    _Atomic(void *) last_context;
     atomic_int cluster, cooperative, programmatic;
     atomic_int fail_in;      /* if positive, the call that many calls from now fails */
     atomic_bool shut_down;   /* every call fails from now on */

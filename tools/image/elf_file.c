@@ -4,12 +4,18 @@ static bool damaged(const char *part) {
     return FAIL("its ELF %s is truncated or damaged; fetch or build it again", part);
 }
 
-static const char *string_at(const elf_file *file, uint64_t table, uint64_t offset) {
+/* Names may share their bytes, but not so often that a small file stands for any amount of work. */
+enum { NAME_BYTES_PER_FILE_BYTE = 16 };
+
+static const char *string_at(elf_file *file, uint64_t table, uint64_t offset) {
     if (table >= file->sections.count)
         return NULL;
     cursor in = cursor_at(file->sections.at[table].bytes, offset);
     const char *text = cursor_string(&in);
-    return in.overrun ? NULL : text;
+    if (in.overrun || in.at - offset > file->name_budget)
+        return NULL;
+    file->name_budget -= in.at - offset;
+    return text;
 }
 
 static bool read_sections(span bytes, elf_file *out) {
@@ -68,7 +74,7 @@ static bool read_symbols(elf_file *out) {
 }
 
 bool elf_parse(span bytes, elf_file *out) {
-    *out = (elf_file){0};
+    *out = (elf_file){.name_budget = NAME_BYTES_PER_FILE_BYTE * (uint64_t)bytes.size};
     cursor in = cursor_at(bytes, 0);
     cursor_copy(&in, &out->header, sizeof out->header);
     if (in.overrun || !span_starts(bytes, ELFMAG))

@@ -23,6 +23,7 @@ typedef struct {
     Elf64_Ehdr header;
     VEC(elf_section) sections;
     VEC(elf_symbol) symbols; /* .symtab, or .dynsym in a stripped file */
+    uint64_t name_budget;    /* for the parser */
 } elf_file;
 
 bool elf_parse(span bytes, elf_file *out);
