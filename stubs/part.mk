@@ -12,7 +12,7 @@ stubs_verdict := $(stubs_out)/$(if $(stubs_left_out),left-out,enabled)
 all: $(stubs_verdict)
 $(stubs_verdict):
 	@mkdir -p $(@D) && rm -f $(@D)/left-out $(@D)/enabled && touch $@
-	@echo 'stubs: $(if $(stubs_left_out),left out: $(stubs_left_out),enabled: $(stub_libraries:%=kiln-%))'
+	@echo '  $(if $(stubs_left_out),left out: stubs ($(stubs_left_out)),enabled:  stubs $(stub_libraries:%=kiln-%))'
 
 stub_objects := $(patsubst stubs/%.c,$(stubs_out)/%.o,$(wildcard stubs/*.c))
 $(stub_objects): $(stubs_out)/%.o: stubs/%.c stubs/stub.h stubs/part.mk

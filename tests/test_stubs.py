@@ -243,9 +243,9 @@ int main(void) {
 
 
 @pytest.mark.parametrize("setting, words", [
-    ("STUBS=1", "stubs: enabled: kiln-cuda kiln-nvrtc kiln-hip kiln-hiprtc"),
-    ("STUBS=0", "stubs: left out: STUBS=0"),
-    ("stubs_machine=riscv64-linux-gnu", "stubs: left out: they are written for Linux on x86-64 and aarch64"),
+    ("STUBS=1", "enabled:  stubs kiln-cuda kiln-nvrtc kiln-hip kiln-hiprtc"),
+    ("STUBS=0", "left out: stubs (STUBS=0)"),
+    ("stubs_machine=riscv64-linux-gnu", "left out: stubs (they are written for Linux on x86-64 and aarch64"),
 ])
 def test_the_build_says_what_it_enabled(tmp_path, setting, words):
     plan = run("make", "-n", "-C", ROOT, f"BUILD={tmp_path}", setting)
