@@ -91,6 +91,15 @@ def test_the_example_starts_without_a_compute_driver(built, lavapipe):
     assert "no compute device matches the graphics adapter. cuda:0: no driver" in output
 
 
+@pytest.mark.parametrize("vendor", ["cuda", "hip"])
+def test_the_vendors_libraries_have_the_entry_points(vendor):
+    library = need(TOOLS / "hip6/lib/libamdhip64.so.6" if vendor == "hip" else cuda_root() / "lib/stubs/libcuda.so")
+    source = "".join((ROOT / "interop" / name).read_text() for name in ("vendor_api.h", f"{vendor}.c"))
+    called = set(re.findall(rf"(?:, |[!?])({'hip' if vendor == 'hip' else 'cu'}[A-Z]\w+)", source))
+    exported = set(re.findall(r" T (\w+)", run("nm", "-D", library)))
+    assert len(called) > 12 and called - exported <= {"hipExternalMemoryGetMappedMipmappedArray"}
+
+
 @pytest.mark.parametrize("header", ["cuda", "cuda12", "hip", "vulkan"])
 def test_declarations_agree_with_the_vendors(header):
     if header == "vulkan":
@@ -111,7 +120,10 @@ def test_the_header_stands_alone_and_the_loader_holds_none_of_it(prefix):
     assert "External" not in run("strings", prefix / "lib/libkiln.a")
 
 
-@pytest.mark.parametrize("setting, words", [("INTEROP=1", "enabled:  Vulkan interop"), ("INTEROP=0", "left out: interop")])
+@pytest.mark.parametrize("setting, words", [
+    ("INTEROP=1", "enabled:  Vulkan interop' '  left out: Direct3D interop (CROSS has no Windows loader)"),
+    ("INTEROP=0", "left out: interop (INTEROP=0)"),
+])
 def test_the_build_says_what_it_enabled(tmp_path, setting, words):
     plan = run("make", "-n", "-C", ROOT, f"BUILD={tmp_path}", setting)
     assert words in plan and ("libkiln-interop.a" in plan) == ("enabled" in words)

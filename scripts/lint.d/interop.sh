@@ -6,3 +6,9 @@ tidy ':(glob)tests/interop/*.c' "${interop[@]}" -isystem "$(library=paint header
 for header in CUDA HIP VULKAN; do
     tidy tests/interop/abi.cpp -std=c++17 "${vendors[@]}" -Iinterop "-D$header"
 done
+mkdir -p "$build/lint/windows"
+ln -sf /usr/include/{vulkan,vk_video,xxhash.h} "$build/lint/windows"
+interop+=(--target=x86_64-w64-mingw32 -isystem "$build/lint/windows" '-D__MSABI_LONG(x)=x##L')
+for folder in interop tests/interop/windows; do
+    tidy "$folder/*.c" "${interop[@]}"
+done
