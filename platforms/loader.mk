@@ -69,6 +69,9 @@ say = $(if $(filter 1,$V),,@echo '  $1 $(@:$(BUILD)/%=%)' &&) mkdir -p $(@D) &&
 archive_of = $(wildcard $(if $(prefix),$(prefix)/lib/lib$1.a,$(shell $(cc) -print-file-name=lib$1.a)))
 libs = $(strip $(library_search) $(foreach codec,zstd $(lzma),$(or $(call archive_of,$(codec)),-l$(codec))) $(system_libs))
 
+.DEFAULT_GOAL := loader
+include interop/cross.mk
+
 .PHONY: loader files obstacle force
 .DELETE_ON_ERROR:
 loader: $(files:%=$(BUILD)/%)

@@ -20,7 +20,7 @@ $(error CROSS has '$(filter-out all $(platforms),$(CROSS))'; it takes all, or so
 endif
 
 # $1: the platform; $2: the goal. CFLAGS and the like are for this machine, so they stay here.
-cross_settings = PLATFORM=$1 BUILD=$(BUILD) version=$(version) WARNINGS='$(WARNINGS)' \
+cross_settings = PLATFORM=$1 BUILD=$(BUILD) INTEROP=$(INTEROP) version=$(version) WARNINGS='$(WARNINGS)' \
     XXHASH_H=$(xxhash_header) $(foreach name,cc ar flags prefix,$(if $($1.$(name)),$(name)='$($1.$(name))'))
 xxhash_header = $(filter %/xxhash.h,$(shell $(CC) $(CPPFLAGS) -M -include xxhash.h -x c /dev/null 2>/dev/null))
 cross_make = --no-print-directory -f platforms/loader.mk $(cross_settings)
