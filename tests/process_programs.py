@@ -6,8 +6,8 @@ SOURCE = TESTS / "programs/process.c"
 SCENARIOS = scenarios(SOURCE)
 
 
-def build(project, targets, more=""):
-    project.library(dict.fromkeys(sorted(TESTS.glob("kernels/process/*.cu"))), targets, more).make()
+def build(project, targets):
+    project.library(dict.fromkeys(sorted(TESTS.glob("kernels/process/*.cu"))), targets, "demo.variants := SLOTS=2,4").make()
     project.link(TESTS / "programs/plugin.c", "-shared", "-fPIC", output="plugin.so")
     project.link(SOURCE)
     return project

@@ -183,12 +183,3 @@ def test_names_stay_text_in_the_header(project):
     assert (project / "build/embed/demo.h").read_text().count("kiln_library_launch(") == len(spelled)
     for language in ("c", "c++"):
         project.run("cc", "-x", language, "-trigraphs", "-fsyntax-only", *STRICT, kiln_flags()[0], "build/embed/demo.h")
-
-
-def test_the_command_refuses_every_truncation_and_a_change_to_any_byte(project):
-    """tests/unit/test_damage.c tries every value of each byte, and watches the driver too."""
-    project.run("kiln", "pack", "-o", "p.kiln", project.write("k.ptx", HEAD + ".entry k() { ret; }\n" + "// padding\n" * 9))
-    pack = (project / "p.kiln").read_bytes()
-    for at in range(len(pack)):
-        for damaged in (pack[:at], pack[:at] + bytes([pack[at] ^ 1 << at % 8]) + pack[at + 1:]):
-            assert project.run("kiln", "verify", project.write("p.kiln", damaged), status=1).startswith("kiln: ")

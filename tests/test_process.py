@@ -13,7 +13,7 @@ DEVICES = ["host", "cuda", "hip6"]
 
 @pytest.fixture(scope="module")
 def built(module_project):
-    project = process_programs.build(module_project, "sm_80 sm_86 gfx90a host")
+    project = process_programs.build(module_project, "sm_80 gfx90a host")
     build_doubles(project)
     project.run("cp", "-a", "build", "smallest")
     project.make("kernels", "KILN_BUILD=smallest", "demo.compress=smallest")
@@ -46,6 +46,10 @@ def test_exit(built, device):
     lines = built.run("./app", "launches_as_the_process_exits", env=on(built, device, DOUBLE_SHUTS_DOWN=1)).splitlines()
     late = "the driver has shut down" if device == "cuda" else "launched"
     assert len(lines) == 4 and lines[1] == "atexit: launched" and all(line.endswith(late) for line in lines[2:])
+
+
+def test_a_graph_outlives_the_library(built):
+    built.run("./app", "a_doubles_graph_outlives_the_library", env=on(built, "cuda"))
 
 
 def test_a_host_launch_with_no_memory_left(built):

@@ -26,7 +26,7 @@ def built(module_project):
     return process_programs.build(module_project, "sm_90")
 
 
-@pytest.mark.parametrize("name", [name for name in process_programs.SCENARIOS if "host" not in name])
+@pytest.mark.parametrize("name", [name for name in process_programs.SCENARIOS if "host" not in name and "double" not in name])
 def test_process(built, name):
     output = built.run("./app", name, env={"KILN_DEVICE": "cuda:0", "PLUGIN_TIDY": 1}, timeout=40)
     print(f"\n{output}")

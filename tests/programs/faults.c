@@ -55,13 +55,19 @@ static bool must_retry(kiln_status status, const char *call) {
 
 static void launch_from(kiln_device *device, kiln_pack *pack) {
     kiln_launch_config config = shape(2, 2);
-    kiln_kernel *kernel;
+    kiln_kernel *kernel, *variant;
     void *memory;
     int value = 7;
     uint32_t blocks;
     config.shared_bytes = 60000;
     STEP(kiln_alloc(device, sizeof value, &memory));
     STEP(kiln_kernel_find(pack, "put", &kernel));
+    STEP(kiln_launch(device, kernel, &config, (void *[]){&value, &memory}));
+    STEP(kiln_variant_find(kernel, "SLOTS=4", &variant));
+    kiln_launch_option chosen = {KILN_LAUNCH_VARIANT, {.pointer = variant}};
+    config.options = &chosen;
+    config.option_count = 1;
+    config.grid.x = 5000; /* the pool must grow */
     STEP(kiln_launch(device, kernel, &config, (void *[]){&value, &memory}));
     STEP(kiln_kernel_occupancy(device, kernel, 32, 0, &blocks));
     STEP(kiln_pack_preload(device, pack));
@@ -71,7 +77,8 @@ static void launch_from(kiln_device *device, kiln_pack *pack) {
     STEP(kiln_free(device, memory));
 }
 
-static void whole_life(void) {
+/* Returns whether the failure is still to come. Closing reports nothing, so nothing fails there. */
+static bool whole_life(void) {
     kiln_device *device;
     kiln_pack *linked, *opened;
     STEP(demo_check());
@@ -81,12 +88,15 @@ static void whole_life(void) {
     STEP(kiln_device_open(NULL, &device));
     launch_from(device, linked);
     launch_from(device, opened);
+    bool still_to_come = atomic_exchange(countdown, 0);
     kiln_pack_close(opened);
     demo_kiln_unload();
     kiln_device_close(device);
+    return still_to_come;
 }
 
-/* Every descriptor is back, as are the driver's modules and its context. */
+/* Every descriptor is back, as are the driver's modules and its context. Its memory is on the heap.
+ */
 static void live_and_count(int number, bool of_driver) {
     const char *path = getenv("DOUBLE");
     double_counters *driver = path ? dlsym(dlopen(path, RTLD_NOW), "double_state") : NULL;
@@ -95,8 +105,7 @@ static void live_and_count(int number, bool of_driver) {
     EXPECT(driver || !of_driver);
     countdown = of_driver ? &driver->fail_in : &allocations_to_failure;
     *countdown = number;
-    whole_life();
-    int left = atomic_exchange(countdown, 0);
+    bool left = whole_life();
     EXPECT(!driver || (driver->loads == driver->unloads && driver->retained == 0));
     for (int i = 0; i < 4; i++)
         EXPECT(dup(0) == lowest_free + i);

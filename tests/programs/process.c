@@ -1,4 +1,5 @@
 /* The loader through a process's life: fork, dlclose and exit, on any device. */
+#include "../doubles/streams.h"
 #include "round_trip.h"
 
 #include <dlfcn.h>
@@ -98,6 +99,17 @@ static void a_library_with_a_pack_is_closed_and_opened_again(void) {
     }
 }
 
+/* The driver calls into the loader when the graph goes. */
+static void a_doubles_graph_outlives_the_library(void) {
+    double_stream capturing = {.capture = 1};
+    kiln_status (*launch_on)(void *);
+    opened_plugin = dlopen("./plugin.so", RTLD_NOW);
+    *(void **)&launch_on = dlsym(opened_plugin, "plugin_launch_on");
+    EXPECT(launch_on && launch_on(&capturing) == KILN_OK && dlclose(opened_plugin) == 0);
+    EXPECT(capturing.destructor);
+    capturing.destructor(capturing.object);
+}
+
 static int launches_late;
 
 static void launch_late(const char *from) {
@@ -147,6 +159,7 @@ int main(int argc, char **argv) {
     static const scenario all[] = {SCENARIO(a_child_works_or_is_told_why_not),
                                    SCENARIO(a_child_forked_in_the_middle_of_a_load),
                                    SCENARIO(a_library_with_a_pack_is_closed_and_opened_again),
+                                   SCENARIO(a_doubles_graph_outlives_the_library),
                                    SCENARIO(launches_as_the_process_exits),
                                    SCENARIO(a_host_launch_with_no_memory_left)};
     return argc == 2 ? RUN_SCENARIOS(all) : 2; /* each needs a process of its own */
