@@ -89,3 +89,9 @@ def test_code_objects_give_the_figures_of_llvm_readelf(project):
                 int(entry["private_segment_fixed_size"]), int(entry["group_segment_fixed_size"]),
                 int(re.search(rf"(\d+) FUNC .* {name}$", notes, re.M)[1])]
     assert ours["spills"][0]["spill_bytes"] > 0 and ours["shares"][1]["shared_bytes"] == 1200
+
+
+def test_an_amd_callees_spills_are_not_taken_for_none(project):
+    project.library({"k.cu": SOURCE.read_text().replace("__noinline__", "__attribute__((noinline))")}, "gfx90a").make()
+    ours = usage(project / "build/embed/demo.kiln")
+    assert ours["calls"][0]["spill_bytes"] is None and ours["spills"][0]["spill_bytes"] > 0 and ours["plain"][0]["spill_bytes"] == 0

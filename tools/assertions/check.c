@@ -92,12 +92,12 @@ static void check_site(const report_site *place, assertions rules, strings *matc
         uint32_t figure = place->usage.of[kind];
         if (!last[kind] || figure <= last[kind]->most)
             continue;
-        const char *amount =
-                       figure == KILN_NONE ? "an unknown number of" : str_format("%u", figure),
-                   *hint = figure == KILN_NONE && kind == USAGE_SPILL_BYTES
-                               ? "; only a cubin from CUDA 12.6 on, for sm_70 or later, tells "
-                                 "spills from other stack, so cap the stack instead"
-                               : "";
+        const char
+            *amount = figure == KILN_NONE ? "an unknown number of" : str_format("%u", figure),
+            *hint =
+                figure == KILN_NONE && kind == USAGE_SPILL_BYTES
+                    ? "; its image does not tell spills from other stack, so cap the stack instead"
+                    : "";
         PUSH(*broken, str_format("kernel '%s' has %s %s for %s, and may have %u (%s)%s",
                                  place->owner->name, amount, units[kind], place->image->target,
                                  last[kind]->most, last[kind]->text, hint));

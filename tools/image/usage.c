@@ -147,6 +147,10 @@ static uint32_t member(msgpack_value entry, const char *key, unsigned unit) {
 
 static bool read_code_object(const elf_file *file, const map *kernels) {
     msgpack_value root, entries;
+    bool has_functions = false;
+    EACH(i, file->symbols)
+        has_functions = has_functions || (elf_symbol_is(&file->symbols.at[i], STT_FUNC) &&
+                                          !map_get(kernels, file->symbols.at[i].name));
     TRY(hsaco_read_metadata(file, &root, &entries));
     for (uint64_t i = 0; i < entries.number; i++) {
         msgpack_value entry = msgpack_next(&entries.contents);
@@ -159,6 +163,9 @@ static bool read_code_object(const elf_file *file, const map *kernels) {
         kernel->of[USAGE_SPILL_BYTES] = member(entry, ".vgpr_spill_count", 4);
         kernel->of[USAGE_STACK_BYTES] = member(entry, ".private_segment_fixed_size", 1);
         kernel->of[USAGE_SHARED_BYTES] = member(entry, ".group_segment_fixed_size", 1);
+        /* The count leaves out callees, whose spills may be what the stack is for. */
+        if (has_functions && kernel->of[USAGE_STACK_BYTES] && !kernel->of[USAGE_SPILL_BYTES])
+            kernel->of[USAGE_SPILL_BYTES] = KILN_NONE;
     }
     return true;
 }
