@@ -38,12 +38,13 @@ $(foreach name,$(cross_enabled),$(eval $(name).files := $$(call cross_ask,$(name
     $(addprefix $(BUILD)/,$($(name).files)): loader-$(name) ;))
 data += $(foreach name,$(cross_enabled),$($(name).files))
 
-# Said once, and again when it changes.
+# Said once, and again when it changes. Other parts add quoted lines to part_reports.
 platform_report = $(if $(CROSS),$(foreach name,$(cross_wanted),'  $(if $($(name).obstacle),left out: $(name) \
     loader ($($(name).obstacle)),enabled:  $(name) loader)'),'  left out: loaders for other platforms (CROSS is empty)') \
-    '  $(if $(filter %-macos,$(cross_enabled)),enabled:  Metal driver (in the macOS loader),left out: Metal driver (only macOS has Metal))'
-.PHONY: platform-report
-all: platform-report
-platform-report:
-	@mkdir -p $(BUILD)/obj && printf '%s\n' $(platform_report) | cmp -s - $(BUILD)/obj/platforms.txt || \
-	    printf '%s\n' $(platform_report) | tee $(BUILD)/obj/platforms.txt
+    '  $(if $(filter %-macos,$(cross_enabled)),enabled:  Metal driver (in the macOS loader),left out: Metal driver (only macOS has Metal))' $(part_reports)
+all: $(BUILD)/obj/platforms.txt
+ifneq ($(strip $(subst ',,$(platform_report))),$(strip $(file <$(BUILD)/obj/platforms.txt)))
+.PHONY: $(BUILD)/obj/platforms.txt
+endif
+$(BUILD)/obj/platforms.txt:
+	@mkdir -p $(@D) && printf '%s\n' $(platform_report) | tee $@

@@ -318,8 +318,8 @@ def test_damaged_programs_and_archives_are_refused_cleanly(platform_named, small
 
 
 def test_the_build_says_what_it_leaves_out(tmp_path):
-    make = ["make", "-C", ROOT, "-s", f"BUILD={tmp_path}", "platform-report", "aarch64-windows.cc=absent-cc"]
-    assert "CROSS is empty" in run(*make)
+    make = ["make", "-C", ROOT, "-s", f"BUILD={tmp_path}", f"{tmp_path}/obj/platforms.txt", "aarch64-windows.cc=absent-cc"]
+    assert "CROSS is empty" in run(*make) and run(*make, "-q") == ""
     assert "aarch64-windows loader (there is no absent-cc; install it or set aarch64-windows.cc)" in run(*make, "CROSS=all")
     assert "there is no absent-cc" in run(*make, "CROSS=aarch64-windows", status="fail")
     assert "it takes all, or some of" in run(*make, "CROSS=amiga", status="fail")

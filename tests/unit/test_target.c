@@ -44,6 +44,7 @@ TEST(nvidia) {
         {"compute_120", "120 121"},
         {"gfx90a", ""},
         {"host", ""},
+        {"metal", ""},
     };
     check_table(rows, COUNT_OF(rows),
                 "sm_75 sm_80 sm_86 sm_87 sm_89 sm_90 sm_100 sm_103 sm_110 sm_120 sm_121");
