@@ -4,14 +4,10 @@
 interop_wanted := $(if $(filter 0,$(INTEROP)),,yes)
 data += $(if $(interop_wanted),include/kiln_interop.h lib/libkiln-interop.a lib/pkgconfig/kiln-interop.pc)
 
-# Said once, and again when it changes. platforms/part.mk sets cross_enabled.
+# platforms/part.mk sets cross_enabled, and prints this.
 interop_report = $(if $(interop_wanted),'  enabled:  Vulkan interop' '  $(if $(filter %-windows,$(cross_enabled)),enabled:  Direct3D \
     interop,left out: Direct3D interop (CROSS has no Windows loader))','  left out: interop (INTEROP=0)')
-.PHONY: interop-report
-all: interop-report
-interop-report:
-	@mkdir -p $(BUILD)/obj && printf '%s\n' $(interop_report) | cmp -s - $(BUILD)/obj/interop.txt || \
-	    printf '%s\n' $(interop_report) | tee $(BUILD)/obj/interop.txt
+part_reports += $(interop_report)
 
 interop_objects := $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard interop/*.c)))
 $(interop_objects): $(BUILD)/obj/%.o: %.c interop/part.mk
