@@ -23,6 +23,10 @@ function(_kiln_import_targets)
     IMPORTED_LOCATION "${prefix}lib/libkiln.so.0" IMPORTED_SONAME libkiln.so.0)
   set_target_properties(kiln::command PROPERTIES IMPORTED_LOCATION "${prefix}bin/kiln")
 
+  add_library(kiln::tune STATIC IMPORTED GLOBAL)
+  set_target_properties(kiln::tune PROPERTIES
+    IMPORTED_LOCATION "${prefix}lib/libkiln-tune.a" INTERFACE_LINK_LIBRARIES kiln::kiln)
+
   foreach(stub IN ITEMS cuda nvrtc hip hiprtc)
     if(EXISTS "${prefix}lib/libkiln-${stub}.a")
       add_library(kiln::${stub} STATIC IMPORTED GLOBAL)

@@ -1,9 +1,7 @@
 """kiln_add_library, under Ninja and Make."""
 
 import json
-import os
 import re
-import shutil
 
 import pytest
 
@@ -214,3 +212,58 @@ add_custom_target(version ALL kiln::command --version)""")
     assert project.run("kiln", "--version") in build(project)
     assert "libkiln.so.0" in project.run("readelf", "-d", "out/shared") and project.run("out/shared") == ""
     assert result(project, "out/stub") != 0
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_compile_commands(project, generator):
+    project.write("a.cu", fill("a", "VALUE"))
+    project.write("b.cu", fill("b"))
+    describe(project, "kiln_add_library(demo SOURCES a.cu TARGETS host FLAGS -DVALUE=${VALUE})\n"
+                      "kiln_add_library(other SOURCES b.cu TARGETS host)\n" + LINK_APP)
+    for value in ("1", "1", "oops"):
+        configure(project, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", f"-DVALUE={value}", generator=generator)
+        build(project, "--target", "other")
+        build(project, status="fail" if value == "oops" else 0)
+        found = sorted(json.loads((project / "out/compile_commands.json").read_text()), key=lambda entry: entry["file"])
+        assert [entry["file"] for entry in found] == [str(project / name) for name in ("a.cu", "app.c", "b.cu")]
+        assert f"-DVALUE={value}" in found[0]["arguments"]
+        assert generator != "Ninja" or value == "oops" or "no work to do" in build(project)
+
+
+def test_variants_device_libraries_assertions_and_parts(project):
+    project.write("src/helper.cu", "__device__ int helper() { return 5; }\n")
+    project.library({"src/a.cu": "__device__ int helper();\n" + fill("a", "helper()"), "src/b.cu": fill("b", "TILE + OWN")}, "sm_80 host", """
+demo.device_libs := src/helper.cu
+demo.relocatable := src/a.cu
+demo.src/b.cu.variants := TILE=1,2,3
+demo.src/b.cu.variants_exclude := TILE=2
+demo.src/b.cu.flags := -DOWN=1
+demo.src/b.cu.targets := sm_80
+demo.tuning := demo.tuning
+demo.max_registers := 200
+demo.beside := cpu=host""").make()
+    describe(project, """
+set(src ${CMAKE_CURRENT_SOURCE_DIR}/src)
+kiln_add_library(demo SOURCES ${src}/a.cu ${src}/b.cu TARGETS sm_80 host DEVICE_LIBS ${src}/helper.cu RELOCATABLE src/a.cu
+  SET ${src}/b.cu.variants=TILE=1,2,3 src/b.cu.variants_exclude=TILE=2 src/b.cu.flags=-DOWN=1 src/b.cu.targets=sm_80
+  TUNING demo.tuning MAX_REGISTERS ${MOST} BESIDE cpu=host)
+install(DIRECTORY $<TARGET_PROPERTY:demo,KILN_FOLDER>/ DESTINATION bin FILES_MATCHING PATTERN demo.*.kiln)
+""" + LINK_APP + "install(TARGETS app)")
+    configure(project, "-DMOST=200")
+    build(project)
+    assert len(project.pack()["images"]) == 4
+    assert (project / "out/libdemo.a").read_bytes() == (project / "build/embed/libdemo.a").read_bytes()
+    project.run("cmake", "--install", "out", "--prefix", "installed")
+    assert result(project, "installed/bin/app") == 5
+
+    project.write("demo.tuning", "not a tuning file\n")
+    assert "demo.tuning:1" in build(project, status="fail")
+    (project / "demo.tuning").unlink()
+    configure(project, "-DMOST=1")
+    assert "demo.max_registers" in build(project, status="fail")
+
+
+def test_every_library_variable_of_the_manual_is_a_keyword():
+    documented = {name for page in (ROOT / "docs").glob("*.md") for name in re.findall(r"^\| `<name>\.([a-z_]{2,})`", page.read_text(), re.M)}
+    keywords = set(re.findall(r"\b[A-Z_]+\b", re.search(r"set\(files .*?cmake_parse_arguments.*?\)", (ROOT / "cmake/kilnLibrary.cmake").read_text(), re.S)[0]))
+    assert "sources" in documented and {name.upper() for name in documented} <= keywords

@@ -1,0 +1,121 @@
+/* compile_commands.json, for editors and linters.
+ *
+ * The file may be CMake's or another library's too. kiln writes each entry on one line that starts
+ * with its recipe, so it can replace its own and leave every other line as it is. */
+#include "step.h"
+
+#include "build/variants.h"
+#include "report/json_out.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define ENTRY_START "{\"output\": "
+
+typedef struct {
+    strings of[KILN_VENDOR_HOST + 1];
+} entries_by_vendor;
+
+/* `word` is recipe|source|label. */
+static bool add_entry(const char *word, entries_by_vendor *out) {
+    strings fields = str_split(word, "|"), argv = {0};
+    records recipe;
+    kiln_target target;
+    if (fields.count < 2)
+        return FAIL("expected RECIPE|SOURCE|LABEL, not '%s'", word);
+    const char *source = fields.at[1], *label = fields.count > 2 ? fields.at[2] : "";
+    TRY(recipe_load(fields.at[0], &recipe));
+    bool host = record_values(recipe, "preprocess").count;
+    strings line = record_values(recipe, host ? "preprocess" : "compile");
+    if (!line.count || !kiln_target_parse(record_value(recipe, "target"), &target))
+        return FAIL("%s: this is no front end's recipe; delete it and run make again",
+                    fields.at[0]);
+    EACH(i, line)
+        PUSH(argv, host && str_equal(line.at[i], "-E") ? "-c" : line.at[i]);
+    if (host)
+        PUSH(argv, "-DKILN_EDITOR");
+    strings variant = variant_of_label(label);
+    EACH(i, variant)
+        PUSH(argv, str_format("-D%s", variant.at[i]));
+    if (target.vendor == KILN_VENDOR_HIP && !str_equal(path_extension(source), "hip"))
+        PUSH(argv, "-DKILN_CUDA_SOURCE");
+    PUSH(argv, *source == '-' ? str_format("./%s", source) : source);
+
+    buffer entry = {0};
+    const char *folder = path_real(".");
+    buf_text(&entry, ENTRY_START);
+    buf_json(&entry,
+             str_format("%s/%s%s", path_folder(path_real(fields.at[0])), path_base(source), label));
+    json_put_string(&entry, "directory", folder);
+    json_put_string(&entry, "file", *source == '/' ? source : str_format("%s/%s", folder, source));
+    json_put_strings(&entry, "arguments", argv);
+    buf_char(&entry, '}');
+    PUSH(out->of[target.vendor], entry.data);
+    return true;
+}
+
+static const char *trim(const char *begin, const char *end) {
+    begin += strspn(begin, " \t\r\n");
+    while (end > begin && strchr(" \t\r\n,", end[-1]))
+        end--;
+    return str_slice(begin, end > begin ? end : begin);
+}
+
+/* Appends what `path` holds besides the entries for recipes below `folder`. */
+static bool keep_others(const char *path, const char *folder, strings *out) {
+    span old;
+    if (!file_exists(path))
+        return true;
+    TRY(file_read(path, &old));
+    const char *text = trim(old.data, old.data + old.size);
+    if (*text != '[' || !str_ends(text, "]"))
+        return FAIL("%s: this is no list of compile commands; delete it, or choose another file",
+                    path);
+    buffer own = {0}, rest = {0};
+    buf_text(&own, ENTRY_START);
+    buf_json(&own, str_format("%s/", path_real(folder)));
+    own.data[own.size - 1] = 0; /* the closing quote */
+    strings lines = str_split(str_slice(text + 1, text + strlen(text) - 1), "\n");
+    EACH(i, lines)
+        if (!str_starts(lines.at[i], own.data))
+            buf_format(&rest, "%s\n", lines.at[i]);
+    const char *others = trim(buf_str(&rest), buf_str(&rest) + rest.size);
+    if (*others)
+        PUSH(*out, others);
+    return true;
+}
+
+static bool run(const arguments *given) {
+    const char *path = option_value(given, "--output"), *list_path = given->operands.at[0];
+    entries_by_vendor entries = {0};
+    span list;
+    TRY(file_read(list_path, &list) && file_make_parents(path));
+    strings words = str_split(list.data, " \n"), all = {0};
+    EACH(i, words)
+        TRY(add_entry(words.at[i], &entries));
+    /* Editors take a file's first entry, and host's is the one that needs no vendor's paths. */
+    strings_add(&all, entries.of[KILN_VENDOR_HOST]);
+    strings_add(&all, entries.of[KILN_VENDOR_HIP]);
+    strings_add(&all, entries.of[KILN_VENDOR_CUDA]);
+
+    /* Other libraries may be adding theirs. The file is replaced by renaming, so its folder is
+     * locked. */
+    int lock = open(path_folder(path), O_RDONLY | O_CLOEXEC);
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+    bool done = keep_others(path, path_folder(list_path), &all) &&
+                file_update(path, str_span(str_format("[\n%s\n]\n", str_join(all, ",\n"))));
+    if (lock >= 0)
+        close(lock);
+    return done;
+}
+
+// clang-format off
+const command compile_commands_command = {
+    "commands", "-o FILE LIST",
+    "Write the kernels' entries of a compile_commands.json",
+    "LIST holds a word RECIPE|SOURCE|LABEL for each front-end run. Entries that FILE has for recipes\n"
+    "below LIST's folder are replaced, and all others are kept.\n",
+    " --output=! ", 1, 1, run, true};
+// clang-format on
