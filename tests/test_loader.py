@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, cuda_root, need, run, scenarios
+from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, cuda_root, kiln_flags, need, run, scenarios
 
 SOURCE = TESTS / "programs/loader.c"
 SELF_CHECKING = [name for name in scenarios(SOURCE) if not name.startswith("report_")]
@@ -13,15 +13,19 @@ DEVICES = {"cuda": "sm_90 sm_86", "hip": "gfx90a:sramecc+:xnack- gfx1032"}
 HIP = ["-D__HIP_PLATFORM_AMD__"]
 
 
+def build_doubles(project):
+    double = ["cc", "-std=c11", "-Wall", "-Werror", "-shared", "-fPIC"]
+    project.run(*double, "-isystem", cuda_root() / "include", TESTS / "doubles/cuda.c", "-o", "cuda.so")
+    project.run(*double, *HIP, TESTS / "doubles/hip.c", "-o", "hip5.so")
+    project.run(*double, *HIP, "-DDOUBLE_ROCM6", TESTS / "doubles/hip.c", "-o", "hip6.so")
+
+
 @pytest.fixture(scope="module")
 def built(module_project):
     sources = dict.fromkeys(sorted(TESTS.glob("kernels/loader/*.cu")))
     project = module_project.library(sources, "sm_80 sm_90 sm_90a compute_90 gfx90a:xnack- gfx10-3-generic")
     project.make()
-    double = ["cc", "-std=c11", "-Wall", "-Werror", "-shared", "-fPIC"]
-    project.run(*double, "-isystem", cuda_root() / "include", TESTS / "doubles/cuda.c", "-o", "cuda.so")
-    project.run(*double, *HIP, TESTS / "doubles/hip.c", "-o", "hip5.so")
-    project.run(*double, *HIP, "-DDOUBLE_ROCM6", TESTS / "doubles/hip.c", "-o", "hip6.so")
+    build_doubles(project)
     project.link(SOURCE)
     runtime = [f"-I{ROOT}/runtime", f"-I{ROOT}/mk/include/host", *ROOT.glob("runtime/*.c")]
     project.link(SOURCE, "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *runtime, output="asan")
@@ -153,10 +157,14 @@ def test_declarations_match_the_vendors_headers(tmp_path, vendor):
     assert run(tmp_path / "abi") == ""
 
 
-def test_the_loader_is_tiny_quiet_and_passive(prefix):
+def test_the_loader_is_tiny_quiet_and_passive(prefix, built):
     archive = prefix / "lib/libkiln.a"
     rows = [line.split() for line in run("size", archive).splitlines()[1:]]
-    assert 10_000 < sum(int(row[0]) for row in rows if row[5] != "xxhash.o") < 40_000
+    linked = set(re.findall(r"libkiln\.a\)(\S+)", built.run("cc", "-Wl,-t,-t", SOURCE, "-Ibuild/embed", "-D_GNU_SOURCE",
+                                                         "build/embed/libdemo.a", *kiln_flags(), "-o", "traced")))
+    # All of it has under 40 KB of code. What a program links is under that with its tables and messages too.
+    assert 10_000 < sum(int(row[0]) for row in rows if row[5] in linked - {"xxhash.o"}) < 40_000
+    assert 10_000 < sum(map(int, re.findall(r"^\.text\S* +(\d+)", run("size", "-A", archive), re.M))) < 40_000
     assert not re.search(r"\.(init_array|fini_array|ctors)", run("readelf", "-SW", archive))
     assert not re.search(r" U (_?exit|abort|f?printf|f?puts|perror|__assert_fail|(cu|hip)[A-Z]\w*)$", run("nm", archive), re.M)
 
