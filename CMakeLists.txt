@@ -24,7 +24,7 @@ if(NOT status EQUAL 0)
   message(FATAL_ERROR "kiln could not be built:\n${log}")
 endif()
 
-file(GLOB_RECURSE inputs runtime/* support/* embed/* tools/* mk/* cmake/* stubs/* interop/* tune/*)
+file(GLOB_RECURSE inputs runtime/* support/* embed/* tools/* mk/* cmake/* stubs/* interop/* tune/* platforms/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Makefile ${inputs})
 include("${prefix}/lib/cmake/kiln/kilnConfig.cmake")
 

@@ -10,7 +10,7 @@ kiln.default_devices = $(if $(filter cuda,$(KILN_SKIP)),,sm_75 sm_80 sm_86 sm_89
 
 # $1: a folder for the build; $2: the nvcc, or nothing for the usual one
 define kiln.matrix_row
-+$(MAKE) --no-print-directory -f $(firstword $(MAKEFILE_LIST)) KILN_BUILD=$1 $(if $2,NVCC=$2 PTXAS=) \
++$(MAKE) --no-print-directory -f $(or $(kiln.makefile),$(firstword $(MAKEFILE_LIST))) KILN_BUILD=$1 $(if $2,NVCC=$2 PTXAS=) \
     $(if $(kiln.prefix),kiln.prefix=$(kiln.prefix)) \
     $(foreach lib,$(KILN_LIBS),$(lib).targets=$(call kiln.quote,$(kiln.matrix_targets))) kernels
 $(foreach lib,$(KILN_LIBS),$(kiln.run) verify $1/embed/lib$(lib).a $(foreach device,$(kiln.matrix_devices),&& \

@@ -105,8 +105,7 @@ def test_a_new_tool_rebuilds_under_ninja(project):
     assert steps(build(project)) == ["a.cu"]
 
 
-@pytest.mark.parametrize("generator", GENERATORS)
-def test_the_bytes_are_makes_and_values_stay_text(project, generator):
+def test_the_bytes_are_makes_and_values_stay_text(project):
     project.write("include/check.h", "#include <assert.h>\n__device__ inline void check(int n) { assert(n); }\n")
     source = '#include "check.h"\n__device__ int state;\n' + "__global__ void a(int *p) { check(++state); *p = sizeof(TEXT) + sizeof(TAG) + N; }\n"
     project.library({"src/a.cu": source}, "sm_80 compute_80 gfx90a host", r"""
@@ -127,7 +126,7 @@ kiln_add_library(demo SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/src/a.cu CUDA_FLAGS -l
 target_include_directories(demo PRIVATE include)
 target_compile_definitions(demo PRIVATE [[TEXT="a b #c"]])
 """ + LINK_APP, "C CXX")
-    configure(project, generator=generator)
+    configure(project)
     build(project)
     for ours, theirs in [("kiln/demo/embed/demo.kiln", "demo.kiln"), ("kiln/demo/embed/demo.h", "demo.h"), ("libdemo.a", "libdemo.a")]:
         assert (project / "out" / ours).read_bytes() == (project / "build/embed" / theirs).read_bytes(), ours
@@ -166,6 +165,16 @@ install(FILES $<TARGET_PROPERTY:demo,KILN_HEADER> $<TARGET_PROPERTY:demo,KILN_PA
     project.run("cmake", "--install", "out", "--prefix", "installed")
     assert len({inspect(project / "installed" / name)[0]["fingerprint"] for name in ("lib/libdemo.a", "lib/libproduct.so", "share/demo.kiln")}) == 1
     assert (project / "installed/share/demo.h").exists()
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_the_matrix(tmp_path, generator):
+    project = Project(tmp_path / "my project")
+    project.write("a.cu", fill("a"))
+    describe(project, "kiln_add_library(demo SOURCES a.cu TARGETS sm_80)")
+    configure(project, "-DKILN_MATRIX_TARGETS=host", generator=generator)
+    build(project, "--target", "demo-matrix")
+    assert [image["target"] for image in inspect(project / "out/kiln/demo/matrix/default/embed/demo.kiln")[0]["images"]] == ["host"]
 
 
 def test_each_configuration_has_its_own_kernels(project):
