@@ -21,9 +21,10 @@ function(_kiln_locate out file)
   set(${out} "${path}" PARENT_SCOPE)
 endfunction()
 
-# Rewrites the list `variable` for Make, and adds to `inputs` what CMake may have to make first.
-function(_kiln_take_files variable)
+# Rewrites the list `variable` for Make, and sets `out_paths` to the same files as CMake wants them.
+function(_kiln_take_files variable out_paths)
   set(words "")
+  set(inputs "")
   foreach(file IN LISTS ${variable})
     if(file MATCHES "\\$<")
       list(APPEND words "${file}")
@@ -44,7 +45,7 @@ function(_kiln_take_files variable)
     list(APPEND words "${path}")
   endforeach()
   set(${variable} "${words}" PARENT_SCOPE)
-  set(inputs "${inputs}" PARENT_SCOPE)
+  set(${out_paths} "${inputs}" PARENT_SCOPE)
 endfunction()
 
 # Sets `out` to NAME=value for the Make variables that serve all libraries.
@@ -57,12 +58,14 @@ function(_kiln_shared_variables out)
   if(NOT DEFINED KILN_LAUNCHER AND CMAKE_CUDA_COMPILER_LAUNCHER)
     set(KILN_LAUNCHER "${CMAKE_CUDA_COMPILER_LAUNCHER}")
   endif()
+  set(KILN_COMPILE_COMMANDS "${CMAKE_BINARY_DIR}/compile_commands.json")
   if(CMAKE_CXX_COMPILER)
     separate_arguments(more UNIX_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")
     set(CXX "${CMAKE_CXX_COMPILER}" ${more})
   endif()
-  foreach(name IN ITEMS NVCC PTXAS NVLINK NVRTC HIPCC KILN_CLANG CXX XCRUN KILN_PLATFORM KILN_LAUNCHER KILN_SKIP KILN_TOOLS
-          CUDA_HOME ROCM_PATH HIP_PATH HIP_DEVICE_LIB_PATH KILN_MATRIX_NVCC KILN_MATRIX_TARGETS KILN_MATRIX_DEVICES)
+  foreach(name IN ITEMS NVCC PTXAS NVLINK NVRTC HIPCC KILN_CLANG KILN_PYTHON CXX XCRUN KILN_PLATFORM KILN_LAUNCHER KILN_SKIP
+          KILN_TOOLS KILN_COMPILE_COMMANDS CUDA_HOME ROCM_PATH HIP_PATH HIP_DEVICE_LIB_PATH
+          KILN_MATRIX_NVCC KILN_MATRIX_TARGETS KILN_MATRIX_DEVICES)
     if(${name})
       _kiln_record("variable.${name}" "${${name}}")
       list(APPEND names ${name})
@@ -110,12 +113,20 @@ function(_kiln_add_steps name)
     DEPENDS "${folder}/settings.cmake" "${scripts}/kilnMakefile.cmake" "${scripts}/kilnPaths.cmake"
     COMMENT "Recording the settings of ${name}" VERBATIM)
   set(depends "${folder}/Makefile" ${inputs} ${arg_DEPENDS})
+  set(goals kernels)
+  if(CMAKE_EXPORT_COMPILE_COMMANDS)
+    # Each time that CMake runs, it writes compile_commands.json anew, without the kernels.
+    set(configured "${CMAKE_CURRENT_BINARY_DIR}/kiln/${name}/configured")
+    file(WRITE "${configured}" "")
+    list(APPEND depends "${configured}")
+    list(PREPEND goals kiln-compile-commands)
+  endif()
   set(common WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)
 
   if(CMAKE_GENERATOR MATCHES "Makefiles")
     # A recursive make shares the job slots, and finds out for itself what is stale.
     set(make "$(MAKE)" ${run})
-    add_custom_target(${name}-kernels COMMAND ${make} kernels BYPRODUCTS ${outputs} DEPENDS ${depends} ${common})
+    add_custom_target(${name}-kernels COMMAND ${make} ${goals} BYPRODUCTS ${outputs} DEPENDS ${depends} ${common})
   else()
     # Make uses every core, so the console pool runs one library at a time, and shows its steps.
     cmake_host_system_information(RESULT jobs QUERY NUMBER_OF_LOGICAL_CORES)
@@ -127,7 +138,7 @@ function(_kiln_add_steps name)
     # The stamp gets the time at which the build began, so an edit made meanwhile is not missed.
     add_custom_command(OUTPUT "${folder}/built" BYPRODUCTS ${outputs}
       COMMAND "${CMAKE_COMMAND}" -E touch "${folder}/begun"
-      COMMAND ${make} kernels
+      COMMAND ${make} ${goals}
       COMMAND "${CMAKE_COMMAND}" "-Dfolder=${folder}" "-Dmake=${KILN_MAKE}" -P "${scripts}/kilnDepfile.cmake"
       COMMAND "${CMAKE_COMMAND}" -E rename "${folder}/begun" "${folder}/built"
       DEPENDS ${depends} DEPFILE "${folder}/built.d" COMMENT "Building the kernels of ${name}" USES_TERMINAL ${common})
@@ -138,17 +149,21 @@ endfunction()
 
 function(kiln_add_library name)
   # Each is <name>.<keyword in lower case> in Make. SET reaches any other.
-  set(files SOURCES DEVICE_LIBS TUNING)
+  set(files SOURCES DEVICE_LIBS RELOCATABLE TUNING)
   set(plain TARGETS FLAGS CUDA_FLAGS PTXAS_FLAGS HIP_FLAGS HOST_FLAGS CONFIG ABI EXPORTS COMPRESS SHARE FRONT_END
-      SPLIT WERROR MIN_CUDA MIN_HIP VARIANTS REQUIRE FORBID MAX_REGISTERS MAX_SPILLS MAX_STACK MAX_SHARED
-      BESIDE BESIDE_FOLDER)
+      SPLIT WERROR MIN_CUDA MIN_HIP VARIANTS VARIANTS_EXCLUDE PRUNE BESIDE BESIDE_FOLDER REQUIRE FORBID
+      MAX_REGISTERS MAX_SPILLS MAX_STACK MAX_SHARED METAL_FLAGS)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "" "${files};${plain};DEPENDS;LINK_LIBRARIES;SET")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
     message(FATAL_ERROR "usage: kiln_add_library(${name} SOURCES file... TARGETS target... [KEYWORD value...]...)")
   endif()
-  if("WERROR" IN_LIST arg_KEYWORDS_MISSING_VALUES)
-    set(arg_WERROR 1)
-  endif()
+  foreach(keyword IN LISTS arg_KEYWORDS_MISSING_VALUES)
+    if(keyword MATCHES "^(WERROR|PRUNE)$")
+      set(arg_${keyword} 1)
+    elseif(NOT DEFINED arg_${keyword})
+      set(arg_${keyword} "")
+    endif()
+  endforeach()
   if(NOT arg_TARGETS AND KILN_TARGETS)
     set(arg_TARGETS ${KILN_TARGETS})
   elseif(NOT arg_TARGETS)
@@ -178,14 +193,25 @@ function(kiln_add_library name)
     if(NOT DEFINED arg_${keyword})
       continue()
     elseif(keyword IN_LIST files)
-      _kiln_take_files(arg_${keyword})
+      _kiln_take_files(arg_${keyword} paths)
+      if(NOT keyword STREQUAL "TUNING") # which need not exist yet
+        list(APPEND inputs ${paths})
+      endif()
     endif()
     string(TOLOWER "${keyword}" variable)
     _kiln_record("variable.${name}.${variable}" "${arg_${keyword}}")
     list(APPEND variables "${name}.${variable}")
   endforeach()
+  set(assignments "")
   foreach(pair IN LISTS arg_SET)
-    if(NOT pair MATCHES "^[-+./A-Za-z0-9_]+=")
+    if(pair MATCHES "^([^=]+\\.[A-Za-z]+)(\\.[a-z_]+=.*)$") # a source's own variable
+      set(source "${CMAKE_MATCH_1}")
+      set(rest "${CMAKE_MATCH_2}")
+      _kiln_take_files(source paths)
+      set(pair "${source}${rest}")
+    endif()
+    list(APPEND assignments "${pair}")
+    if(NOT pair MATCHES "^[^ \t:#$=]+=")
       message(FATAL_ERROR "kiln_add_library(${name}): SET takes variable=value, not '${pair}'; quote a value with blanks")
     endif()
   endforeach()
@@ -194,7 +220,7 @@ function(kiln_add_library name)
   _kiln_record(prefix "${prefix}")
   _kiln_record(source_folder "${CMAKE_CURRENT_SOURCE_DIR}")
   _kiln_record(variables "${variables}")
-  _kiln_record(assignments "${arg_SET}")
+  _kiln_record(assignments "${assignments}")
   _kiln_record(implicit_folders "${CMAKE_${language}_IMPLICIT_INCLUDE_DIRECTORIES}")
   foreach(property IN ITEMS INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_FEATURES CXX_STANDARD)
     _kiln_record(${property} "$<TARGET_PROPERTY:${name},${property}>")
@@ -219,7 +245,7 @@ function(kiln_add_library name)
   add_dependencies(${name} ${name}-kernels)
   list(GET languages 0 linker)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE ${linker}
-    KILN_HEADER "${folder}/embed/${name}.h" KILN_PACK "${folder}/embed/${name}.kiln")
+    KILN_FOLDER "${folder}/embed" KILN_HEADER "${folder}/embed/${name}.h" KILN_PACK "${folder}/embed/${name}.kiln")
   target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${folder}/embed>")
   target_link_libraries(${name} INTERFACE kiln::kiln PUBLIC ${arg_LINK_LIBRARIES})
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL _kiln_finish ${name})")

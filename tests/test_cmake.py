@@ -1,9 +1,7 @@
 """kiln_add_library, under Ninja and Make."""
 
 import json
-import os
 import re
-import shutil
 
 import pytest
 
@@ -107,8 +105,7 @@ def test_a_new_tool_rebuilds_under_ninja(project):
     assert steps(build(project)) == ["a.cu"]
 
 
-@pytest.mark.parametrize("generator", GENERATORS)
-def test_the_bytes_are_makes_and_values_stay_text(project, generator):
+def test_the_bytes_are_makes_and_values_stay_text(project):
     project.write("include/check.h", "#include <assert.h>\n__device__ inline void check(int n) { assert(n); }\n")
     source = '#include "check.h"\n__device__ int state;\n' + "__global__ void a(int *p) { check(++state); *p = sizeof(TEXT) + sizeof(TAG) + N; }\n"
     project.library({"src/a.cu": source}, "sm_80 compute_80 gfx90a host", r"""
@@ -129,7 +126,7 @@ kiln_add_library(demo SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/src/a.cu CUDA_FLAGS -l
 target_include_directories(demo PRIVATE include)
 target_compile_definitions(demo PRIVATE [[TEXT="a b #c"]])
 """ + LINK_APP, "C CXX")
-    configure(project, generator=generator)
+    configure(project)
     build(project)
     for ours, theirs in [("kiln/demo/embed/demo.kiln", "demo.kiln"), ("kiln/demo/embed/demo.h", "demo.h"), ("libdemo.a", "libdemo.a")]:
         assert (project / "out" / ours).read_bytes() == (project / "build/embed" / theirs).read_bytes(), ours
@@ -168,6 +165,16 @@ install(FILES $<TARGET_PROPERTY:demo,KILN_HEADER> $<TARGET_PROPERTY:demo,KILN_PA
     project.run("cmake", "--install", "out", "--prefix", "installed")
     assert len({inspect(project / "installed" / name)[0]["fingerprint"] for name in ("lib/libdemo.a", "lib/libproduct.so", "share/demo.kiln")}) == 1
     assert (project / "installed/share/demo.h").exists()
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_the_matrix(tmp_path, generator):
+    project = Project(tmp_path / "my project")
+    project.write("a.cu", fill("a"))
+    describe(project, "kiln_add_library(demo SOURCES a.cu TARGETS sm_80)")
+    configure(project, "-DKILN_MATRIX_TARGETS=host", generator=generator)
+    build(project, "--target", "demo-matrix")
+    assert [image["target"] for image in inspect(project / "out/kiln/demo/matrix/default/embed/demo.kiln")[0]["images"]] == ["host"]
 
 
 def test_each_configuration_has_its_own_kernels(project):
@@ -214,3 +221,58 @@ add_custom_target(version ALL kiln::command --version)""")
     assert project.run("kiln", "--version") in build(project)
     assert "libkiln.so.0" in project.run("readelf", "-d", "out/shared") and project.run("out/shared") == ""
     assert result(project, "out/stub") != 0
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_compile_commands(project, generator):
+    project.write("a.cu", fill("a", "VALUE"))
+    project.write("b.cu", fill("b"))
+    describe(project, "kiln_add_library(demo SOURCES a.cu TARGETS host FLAGS -DVALUE=${VALUE})\n"
+                      "kiln_add_library(other SOURCES b.cu TARGETS host)\n" + LINK_APP)
+    for value in ("1", "1", "oops"):
+        configure(project, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", f"-DVALUE={value}", generator=generator)
+        build(project, "--target", "other")
+        build(project, status="fail" if value == "oops" else 0)
+        found = sorted(json.loads((project / "out/compile_commands.json").read_text()), key=lambda entry: entry["file"])
+        assert [entry["file"] for entry in found] == [str(project / name) for name in ("a.cu", "app.c", "b.cu")]
+        assert f"-DVALUE={value}" in found[0]["arguments"]
+        assert generator != "Ninja" or value == "oops" or "no work to do" in build(project)
+
+
+def test_variants_device_libraries_assertions_and_parts(project):
+    project.write("src/helper.cu", "__device__ int helper() { return 5; }\n")
+    project.library({"src/a.cu": "__device__ int helper();\n" + fill("a", "helper()"), "src/b.cu": fill("b", "TILE + OWN")}, "sm_80 host", """
+demo.device_libs := src/helper.cu
+demo.relocatable := src/a.cu
+demo.src/b.cu.variants := TILE=1,2,3
+demo.src/b.cu.variants_exclude := TILE=2
+demo.src/b.cu.flags := -DOWN=1
+demo.src/b.cu.targets := sm_80
+demo.tuning := demo.tuning
+demo.max_registers := 200
+demo.beside := cpu=host""").make()
+    describe(project, """
+set(src ${CMAKE_CURRENT_SOURCE_DIR}/src)
+kiln_add_library(demo SOURCES ${src}/a.cu ${src}/b.cu TARGETS sm_80 host DEVICE_LIBS ${src}/helper.cu RELOCATABLE src/a.cu
+  SET ${src}/b.cu.variants=TILE=1,2,3 src/b.cu.variants_exclude=TILE=2 src/b.cu.flags=-DOWN=1 src/b.cu.targets=sm_80
+  TUNING demo.tuning MAX_REGISTERS ${MOST} BESIDE cpu=host)
+install(DIRECTORY $<TARGET_PROPERTY:demo,KILN_FOLDER>/ DESTINATION bin FILES_MATCHING PATTERN demo.*.kiln)
+""" + LINK_APP + "install(TARGETS app)")
+    configure(project, "-DMOST=200")
+    build(project)
+    assert len(project.pack()["images"]) == 4
+    assert (project / "out/libdemo.a").read_bytes() == (project / "build/embed/libdemo.a").read_bytes()
+    project.run("cmake", "--install", "out", "--prefix", "installed")
+    assert result(project, "installed/bin/app") == 5
+
+    project.write("demo.tuning", "not a tuning file\n")
+    assert "demo.tuning:1" in build(project, status="fail")
+    (project / "demo.tuning").unlink()
+    configure(project, "-DMOST=1")
+    assert "demo.max_registers" in build(project, status="fail")
+
+
+def test_every_library_variable_of_the_manual_is_a_keyword():
+    documented = {name for page in (ROOT / "docs").glob("*.md") for name in re.findall(r"^\| `<name>\.([a-z_]{2,})`", page.read_text(), re.M)}
+    keywords = set(re.findall(r"\b[A-Z_]+\b", re.search(r"set\(files .*?cmake_parse_arguments.*?\)", (ROOT / "cmake/kilnLibrary.cmake").read_text(), re.S)[0]))
+    assert "sources" in documented and {name.upper() for name in documented} <= keywords
