@@ -116,7 +116,7 @@ $(foreach suffix,$(filter-out .json .py $(kiln.host_files),$(kiln.known)) .cuh .
 kernels:
 	$(if $(strip $(KILN_LIBS)),,$(error KILN_LIBS is empty; list your libraries in it before including kiln.mk))
 $(foreach kiln.lib,$(sort $(KILN_LIBS)),$(eval $(kiln.library_rules)))
-include $(call kiln.escape,$(kiln.here))matrix.mk
+include $(foreach part,matrix commands,$(call kiln.escape,$(kiln.here))$(part).mk)
 
 .DEFAULT_GOAL := $(kiln.default_goal)
 endif

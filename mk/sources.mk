@@ -48,6 +48,11 @@ $(patsubst %,$(kiln.dir)/%/<file>.image,$(kiln.followers)): $(kiln.dir)/%/<file>
 $(if $(filter $3,$(kiln.typed)),$(kiln.dir)/$3/<file>.types: $(kiln.ir) \
     $(kiln.dir)/$3/$(kiln.front_recipe).recipe <source> ; $$(call kiln.do_types,$(kiln.label)))
 $$(eval $$(file <$(kiln.ir).d))
+$(if $(filter front,$(kiln.front_recipe)),$(kiln.editor_rules))
+endef
+define kiln.editor_rules
+kiln-compile-commands: $(kiln.dir)/$3/front.recipe
+kiln.fronts.$(kiln.dir)/$3/front.recipe += <source>|$(kiln.label)
 endef
 kiln.vendor_rules = $(foreach leader,$(kiln.leaders),$(call kiln.leader_rules,$1,$2,$(leader)))
 kiln.all_inputs = $(strip $(foreach v,$(kiln.vendors),$(call kiln.inputs,$1,$v)))

@@ -7,12 +7,17 @@
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
-static const command *const commands[] = {
-    &rewrite_command,  &pack_command,  &inspect_command, &extract_command,   &verify_command,
-    &select_command,   &diff_command,  &doctor_command,  &split_command,     &merge_command,
-    &export_command,   &tune_command,  &plan_command,    &configure_command, &front_command,
-    &assemble_command, &types_command, &link_command,    &module_command,    &embed_command,
-    &rtc_command};
+static const command *const commands[] = {&rewrite_command, &pack_command,
+                                          &inspect_command, &extract_command,
+                                          &verify_command,  &select_command,
+                                          &diff_command,    &doctor_command,
+                                          &split_command,   &merge_command,
+                                          &export_command,  &tune_command,
+                                          &plan_command,    &configure_command,
+                                          &front_command,   &assemble_command,
+                                          &types_command,   &link_command,
+                                          &module_command,  &embed_command,
+                                          &rtc_command,     &compile_commands_command};
 
 static bool misused;
 

@@ -24,6 +24,7 @@ extern const command rewrite_command, pack_command, inspect_command, extract_com
     assemble_command, types_command, module_command, embed_command, rtc_command, link_command,
     tune_command;
 extern const command diff_command, doctor_command;
+extern const command compile_commands_command;
 
 extern const command split_command, merge_command, export_command;
 

@@ -17,12 +17,20 @@
 #define KILN_HOST 1
 #define __CUDACC__ 1
 
+#ifdef KILN_EDITOR /* compile_commands.json: the source is read as it is */
+#define __global__
+#define __device__
+#define __constant__
+#define __managed__
+#define __shared__
+#else
 /* These survive the preprocessor, for kiln to rewrite. */
 #define __global__ __global__
 #define __device__ __device__
 #define __constant__ __constant__
 #define __managed__ __managed__
 #define __shared__ __shared__
+#endif
 
 #define __host__
 #define __grid_constant__
