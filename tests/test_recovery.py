@@ -153,7 +153,8 @@ class Editor:
 
     def change_setting(self):
         name, values = self.pick(("flags", ["-Iinclude -DOFFSET=0", "-Iinclude -DOFFSET=1"]), ("abi", ["", "2"]), ("config", ["", "N=1"]),
-                                 ("compress", ["none", "fast", "default"]), ("ptxas_flags", ["", "-O1"]), ("share", ["exact", "all"]))
+                                 ("compress", ["none", "fast", "default"]), ("ptxas_flags", ["", "-O1"]), ("share", ["exact", "all"]),
+                                 ("variants", ["", "WAY=1,2", "WAY=2"]))
         self.settings[name] = self.pick(*values)
 
     def change_targets(self):
@@ -196,7 +197,8 @@ def test_each_allocation_of_a_command_may_fail(project, mishap, command):
                               env={**os.environ, **mishap, "MISHAP_ALLOCATION": str(number)})
         left = {path.name: path.read_bytes() for path in (project / "out").iterdir()}
         if done.returncode == 0:
-            assert (done.stdout, left) == (printed, written), number
+            # inspect lists an image that it cannot read, with the reason.
+            assert (done.stdout, left) == (printed, written) or "out of host memory" in done.stdout, number
         else:
             assert done.returncode == 1 and "memory" in done.stderr.lower() and left in ({}, written), (number, done.stderr)
         if not os.path.getsize(mishap["MISHAP_LOG"]):

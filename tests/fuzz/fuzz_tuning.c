@@ -28,6 +28,8 @@ void fuzz_one(span input) {
     add_variant(&lib, "N=1");
     add_variant(&lib, "N=2");
     HOLDS(library_resolve(&lib));
-    if (library_apply_tuning(&lib, fuzz_file("k.tuning", input), &stale))
-        fuzz_pack(&lib);
+    if (!library_apply_tuning(&lib, fuzz_file("k.tuning", input), &stale))
+        return;
+    library_prune(&lib);
+    fuzz_pack(&lib);
 }
