@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import examples
 import workloads
 from common import BENCH, Row, kiln_flags, nvcc, timed, tool
 from workloads import Workload
@@ -51,4 +52,6 @@ def first_launch() -> Iterator[Row]:
             yield Row(measure + label, "µs", median, started, "cudart, started beforehand")
 
 
-BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {"launch": launch, "first-launch": first_launch}
+BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
+    "launch": launch, "first-launch": first_launch,
+    "triton": examples.triton, "tuning": examples.tuning, "nvshmem": examples.nvshmem}

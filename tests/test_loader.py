@@ -166,7 +166,8 @@ def test_the_loader_is_tiny_quiet_and_passive(prefix, built):
     assert 10_000 < sum(int(row[0]) for row in rows if row[5] in linked - {"xxhash.o"}) < 40_000
     assert 10_000 < sum(map(int, re.findall(r"^\.text\S* +(\d+)", run("size", "-A", archive), re.M))) < 40_000
     assert not re.search(r"\.(init_array|fini_array|ctors)", run("readelf", "-SW", archive))
-    assert not re.search(r" U (_?exit|abort|f?printf|f?puts|perror|__assert_fail|(cu|hip)[A-Z]\w*)$", run("nm", archive), re.M)
+    noisy = re.findall(r"(\w+)\.o: +U (_?exit|abort|f?printf|f?puts|perror|__assert_fail|(?:cu|hip)[A-Z]\w*)$", run("nm", "-A", archive), re.M)
+    assert noisy == [("log", "fprintf")]  # which KILN_LOG asks for
 
 
 def test_the_shared_loader_exports_exactly_the_header(prefix):

@@ -134,7 +134,8 @@ def test_with_no_ir_every_pointer_must_be_aligned(project, cache, which, binary,
     launches(project, vendor, device, """
         int n = 33;
         OK(demo_add(device, &grid, KILN_ARG(n), x, x));
-        FAILS(KILN_ERROR_ARGUMENT, "argument 2 is", demo_add(device, &grid, KILN_ARG(n), x, x + 1));""")
+        FAILS(KILN_ERROR_ARGUMENT, "argument 2 is", demo_add(device, &grid, KILN_ARG(n), x, x + 1));
+        EXPECT(driver->launches == 1);""")
 
 
 @pytest.mark.parametrize("suffixes, changes, words", [

@@ -87,7 +87,7 @@ def test_pruning_and_staleness(project):
     project.run("kiln", "verify", "tuner")
     assert chosen(project, env, "9, 9") == [3] and "make demo.prune=" in tune(project, env=env, status=1)
 
-    project.write("work.cu", SOURCE.read_text().replace("n + WAY *", "n + (WAY == 3) + WAY *"))
+    project.write("work.cu", SOURCE.read_text().replace("#elif WAY == 8", "#elif WAY == 3"))
     assert "stale for kernel 'work' on Double 0: 1 variants, such as WAY=3" in project.make("kernels", "demo.werror=1", status=2)
     assert "run `kiln tune` again" in project.make("tuner", "demo.prune=1")
     assert len(modules(project)) == 4 and chosen(project, env, "3, 1") == [2]

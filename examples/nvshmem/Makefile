@@ -22,6 +22,5 @@ include $(shell kiln --print-makefile)
 build/ring.o: ring.cpp build/embed/ring.h
 	$(NVCC) -O2 -Ibuild/embed $(ring.flags) $(shell pkg-config --cflags kiln) -c $< -o $@
 build/ring: build/ring.o build/embed/libring.a
-	$(NVCC) $^ $(addprefix -Xlinker=,$(patsubst -Wl$(comma)%,%,$(shell pkg-config --libs kiln))) \
+	$(NVCC) -forward-unknown-to-host-compiler $^ $(shell pkg-config --libs kiln) \
 	    -L$(NVSHMEM_HOME)/lib -l:libnvshmem_host.so.3 -Xlinker=-rpath,$(NVSHMEM_HOME)/lib -o $@
-comma := ,

@@ -14,3 +14,7 @@ CFLAGS ?= -O2 -Wall -Wextra
 .DEFAULT_GOAL := build/softmax
 build/softmax: softmax.c build/embed/libops.a build/embed/ops.h
 	$(CC) -std=c11 $(CFLAGS) -Ibuild/embed $(wordlist 1,2,$^) $(shell pkg-config --cflags --libs kiln) -o $@
+
+# For compare.py, which needs PyTorch and a GPU.
+build/libcompare.so: compare.c build/embed/libops.a build/embed/ops.h
+	$(CC) -std=c11 $(CFLAGS) -shared -fPIC -Ibuild/embed $(wordlist 1,2,$^) $(shell pkg-config --cflags --libs kiln) -o $@

@@ -150,10 +150,10 @@ static void write_entry(survey *found, const program *plan, const elf_symbol *sy
                entry, body, params, number);
 }
 
-static void write_global(const char *symbol, const char *name, const char *weak, size_t number,
-                         buffer *out) {
+static void write_global(const char *symbol, const char *name, size_t number, buffer *out) {
     const char *global = str_format("const kiln_host_global kiln_global%zu", number);
-    export_as(out, str_format("%s%s", weak, global), KILN_HOST_GLOBAL_PREFIX, symbol);
+    /* Two files of one link may each have a static variable of this name. */
+    export_as(out, str_format("__attribute__((weak)) %s", global), KILN_HOST_GLOBAL_PREFIX, symbol);
     buf_format(out, "%s = {(const void *)&::%s, sizeof(::%s)};\n", global, name, name);
 }
 
@@ -177,8 +177,7 @@ static bool compile(const job *step, const char *depfile, span *out) {
         if (is_marked(symbol, STT_FUNC))
             write_entry(&found, &plan, symbol, i, &text);
         else if (is_marked(symbol, STT_OBJECT))
-            write_global(symbol->name, name_of_symbol(symbol->name).source, weakness(symbol), i,
-                         &text);
+            write_global(symbol->name, name_of_symbol(symbol->name).source, i, &text);
     }
     *out = buf_span(&text);
     return true;
@@ -193,7 +192,7 @@ span host_stamp(span text, kiln_hash fingerprint) {
     for (size_t i = 0; i < sizeof fingerprint.bytes; i++)
         buf_format(&out, "%u,", fingerprint.bytes[i]);
     buf_text(&out, "};\n");
-    write_global(KILN_STAMP_SYMBOL, "kiln_stamp", "", SIZE_MAX, &out);
+    write_global(KILN_STAMP_SYMBOL, "kiln_stamp", SIZE_MAX, &out);
     return buf_span(&out);
 }
 
