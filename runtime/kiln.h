@@ -202,8 +202,9 @@ KILN_API kiln_status kiln_kernel_find(kiln_pack *pack, const char *name, kiln_ke
 
 /* Queues the kernel; args[i] points at its i-th argument, which is copied before the call returns.
  * It runs in its stream's context, else the caller's current one on that device, else the primary
- * context. The first launch on a device selects, checks and loads the image; later ones take no
- * lock and allocate nothing. On `host` the kernel has finished on return. */
+ * context. The first launch on a device selects, checks and loads the image; later ones allocate
+ * nothing, and take no lock unless the kernel has pooled scratch. On `host` the kernel has finished
+ * on return. */
 KILN_API kiln_status kiln_launch(kiln_device *device, kiln_kernel *kernel,
                                  const kiln_launch_config *config, void **args);
 

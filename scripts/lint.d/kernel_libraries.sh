@@ -1,0 +1,29 @@
+# shellcheck shell=bash disable=SC2154 # lint.sh sets the variables
+# Neither Triton nor PyTorch has to be installed, so their annotations are not read.
+mypy --strict --cache-dir "$build/lint/mypy" --no-site-packages --ignore-missing-imports \
+    --allow-untyped-decorators mk/triton_compile.py examples/triton
+tidy 'tune/*.c' -std=c11
+
+scratch=$(header_for scratch host tests/kernels/scratch/blocks.cu)
+for program in tests/programs/scratch.c tests/programs/pool.c tests/gpu/scratch_streams.c; do
+    tidy "$program" "${programs[@]}" -isystem "$scratch"
+done
+tidy tests/programs/tuner.c -std=c11 -Itune -isystem "$(header_for tuner host tests/kernels/tuned/work.cu)"
+
+# example_header NAME VARIABLE=VALUE...: builds an example's library, and prints its header's folder
+example_header() {
+    local folder=$build/lint/$1 example=examples/$1
+    shift
+    PATH=$(realpath "$build/bin"):$PATH MAKEFLAGS='' make -s -C "$example" "$@" \
+        KILN_BUILD="$(realpath -m --relative-to="$example" "$folder")" kernels >&2
+    echo "$folder/embed"
+}
+tidy 'examples/tuned_gemm/*.c' -std=c11 -Itune -isystem "$(example_header tuned_gemm blas.targets=host \
+    blas.variants='TILE=16 WORK=1 DEPTH=8' blas.variants_exclude= blas.tuning=)"
+tidy 'examples/triton/*.c' -std=c11 -isystem "$(example_header triton ops.targets=sm_90 \
+    KILN_PYTHON="$tools/triton/bin/python")"
+# The real kernels would take minutes, and the header depends on their signatures alone.
+printf '__global__ void put_%s(int *to, const int *from, size_t count) {}\n' linked whole >"$build/lint/put.cu"
+tidy examples/nvshmem/ring.cpp -std=c++17 "${vendors[@]}" -isystem "$tools/nvshmem/include" \
+    -isystem "$(echo "$tools"/cuda13/targets/*)/include/cccl" \
+    -isystem "$(library=ring header_for nvshmem host "$build/lint/put.cu")"
