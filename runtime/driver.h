@@ -78,6 +78,9 @@ struct kiln_driver {
     /* Makes the context current in which a launch on `stream` runs, until `leave`. */
     kiln_status (*enter)(kiln_device *, void *stream, kiln_stream_scope *out);
     void (*leave)(kiln_device *, const kiln_stream_scope *);
+    /* For a driver whose reset frees memory but keeps the context: a number that no other
+     * allocation has had, or 0 if it cannot tell. */
+    uint64_t (*identify)(void *memory);
     /* Makes the function resident in the caller's context and gives its handle there. */
     kiln_status (*realize)(kiln_device *, void *function, void **out);
     /* Raises the dynamic shared memory limit to at least `bytes`, and gives the new limit. */

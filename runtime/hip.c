@@ -108,6 +108,14 @@ static kiln_status deallocate(kiln_device *device, void *memory) {
     RETURN_ON_DEVICE(device, "hipFree", hip.free(memory));
 }
 
+static uint64_t identify(void *memory) {
+    uint64_t id = 0;
+    return hip.pointer_attribute &&
+                   hip.pointer_attribute(&id, KILN_HIP_POINTER_ATTRIBUTE_BUFFER_ID, memory) == 0
+               ? id + 1
+               : 0;
+}
+
 static kiln_status copy(kiln_device *device, void *dst, const void *src, size_t bytes,
                         bool to_device) {
     RETURN_ON_DEVICE(device, "hipMemcpy",
@@ -187,4 +195,5 @@ const kiln_driver kiln_hip_driver = {
     .launch = launch,
     .enter = enter_stream,
     .leave = leave_stream,
+    .identify = identify,
 };

@@ -9,6 +9,7 @@
 #define KILN_HIP_CONSTANTS(X)                    \
     X(hipErrorOutOfMemory, 2)                    \
     X(hipErrorNoDevice, 100)                     \
+    X(HIP_POINTER_ATTRIBUTE_BUFFER_ID, 7)        \
     X(hipDeviceAttributeMultiprocessorCount, 63) \
     X(hipDeviceAttributeWarpSize, 87)
 
@@ -36,6 +37,7 @@ enum {
     X("!", select, hipSetDevice, (int))                                           \
     X("!", alloc, hipMalloc, (void **, size_t))                                   \
     X("!", free, hipFree, (void *))                                               \
+    X("?", pointer_attribute, hipPointerGetAttribute, (void *, int, void *))      \
     X("!", to_device, hipMemcpyHtoD, (void *, void *, size_t))                    \
     X("!", to_host, hipMemcpyDtoH, (void *, void *, size_t))                      \
     X("!", sync, hipStreamSynchronize, (void *))                                  \

@@ -14,7 +14,7 @@ typedef struct kiln_pooled {
     struct kiln_pooled *next;
     void *memory, *event, *stream; /* the event follows its last launch, which was on `stream` */
     size_t bytes;
-    uint64_t context;
+    uint64_t context, identity;
     kiln_capture_id capture;
     atomic_int state;
 } pooled;
@@ -82,7 +82,9 @@ static kiln_status begin(kiln_device *device, void *stream, kiln_lease *lease) {
 }
 
 static bool is_free(const kiln_lease *lease, const pooled *buffer) {
-    return buffer->context == lease->scope.context && buffer->state == IDLE;
+    return buffer->context == lease->scope.context && buffer->state == IDLE &&
+           (!buffer->identity ||
+            lease->device->driver->identify(buffer->memory) == buffer->identity);
 }
 
 static void destroy(const kiln_lease *lease, pooled *buffer) {
@@ -147,6 +149,8 @@ static kiln_status grow(kiln_lease *lease, size_t bytes, bool capturing, pooled 
         kiln_error_prepend("%zu bytes of scratch", bytes);
         return status;
     }
+    if (lease->device->driver->identify)
+        buffer->identity = lease->device->driver->identify(buffer->memory);
     buffer->context = lease->scope.context;
     buffer->stream = lease->stream;
     buffer->state = TAKEN;

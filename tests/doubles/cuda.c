@@ -316,7 +316,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
     if (!(gx && gy && gz && bx && by && bz) || extra || (int)shared > kernel->shared_limit[device])
         return CUDA_ERROR_INVALID_VALUE;
     double_state.last_device = device;
-    double_state.last_context = stack[depth - 1];
+    double_state.last_context = context;
     double_state.last_first_argument = *(int *)args[0];
     double_note_launch(stream, gx, bx, shared, args);
     double_state.launches++;

@@ -76,6 +76,19 @@ hipError_t hipFree(void *memory) {
     return hipSuccess;
 }
 
+static atomic_uint resets;
+
+hipError_t hipDeviceReset(void) {
+    resets++;
+    return hipSuccess;
+}
+
+/* After a reset, an address is as if it had been given out again. */
+hipError_t hipPointerGetAttribute(void *value, hipPointer_attribute which, hipDeviceptr_t memory) {
+    *(unsigned *)value = (unsigned)(size_t)memory + resets;
+    return which == HIP_POINTER_ATTRIBUTE_BUFFER_ID ? hipSuccess : hipErrorInvalidValue;
+}
+
 hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void *from, size_t bytes) {
     ENTER();
     memcpy(to, from, bytes);

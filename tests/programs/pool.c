@@ -84,10 +84,12 @@ static void amd_kernels_are_told_the_grid(void) {
 
 static void a_reset_takes_the_buffers_along(void) {
     int (*reset)(int);
-    void *symbol = dlsym(library, "cuDevicePrimaryCtxReset_v2"), *before = scratch_on(NULL, 1);
-    memcpy(&reset, &symbol, sizeof symbol);
-    EXPECT(!is_cuda || reset(0) == 0);
-    EXPECT((scratch_on(NULL, 1) != before) == is_cuda);
+    int (*reset_current)(void);
+    void *before = scratch_on(NULL, 1);
+    *(void **)&reset = dlsym(library, "cuDevicePrimaryCtxReset_v2");
+    *(void **)&reset_current = dlsym(library, "hipDeviceReset");
+    EXPECT((is_cuda ? reset(0) : reset_current()) == 0);
+    EXPECT(scratch_on(NULL, 1) != before);
     OK(kiln_scratch_trim(device));
     EXPECT(driver->frees == 1);
 }
