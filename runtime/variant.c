@@ -50,9 +50,10 @@ static const char *next_pair(const char *at, size_t *out_length) {
     return *at ? at : NULL;
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `pair`
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `pair`
 #define EACH_PAIR(pair, length, keys) \
     for (const char *pair = (keys); ((pair) = next_pair(pair, &(length))); (pair) += (length))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The pair in `keys` that starts with these bytes and, if `whole`, has no more. */
 static const char *pair_in(const char *keys, const char *start, size_t size, bool whole) {

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, inspect, run, scenarios
+from harness import NO_DRIVERS, ROOT, TESTS, inspect, need, run, scenarios
 
 SOURCE = TESTS / "kernels/scratch/blocks.cu"
 PROGRAM, POOL = TESTS / "programs/scratch.c", TESTS / "programs/pool.c"
-DEVICES = {"cuda": "sm_86", "hip": "gfx942"}
+DEVICES = {"cuda": "sm_90", "hip": "gfx942"}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def test_the_pool(built, vendor, name):
 
 
 def test_the_pool_is_clean_under_tsan(built):
-    assert run("setarch", "-R", built / "tsan", "threads_race", env=built.double("cuda", "sm_86")) == "ok threads_race\n"
+    assert run("setarch", "-R", built / "tsan", "threads_race", env=built.double("cuda", "sm_90")) == "ok threads_race\n"
 
 
 @pytest.mark.parametrize("image", ["sm_80.cubin", "compute_80.ptx", "gfx90a.hsaco", "gfx942.hsaco", "host.so"])
@@ -121,6 +121,15 @@ def test_bad_requests(project, body, words):
     leaks = ".func leaks() { .reg .b64 %rd; kiln.scratch %rd, 8, 4; ret; }" * ("leaks" in body)
     source = ptx(leaks, f".entry k() {{ .reg .b64 %rd; .reg .pred %p; {body} ret; }}")
     assert words in project.library({"k.ptx": source}, "compute_80").make(status=2)
+
+
+def test_kiln_pack_plans_what_it_assembles_and_takes_no_unplanned_ptx(project):
+    need("clang-19")
+    project.write("k.ll", 'define amdgpu_kernel void @k() {\n%s\nret void\n}\n' % LANGUAGES["ll"]["hold"].format(0, 24, 8))
+    project.run("kiln", "pack", "-o", "amd.kiln", "--targets", "gfx942", "k.ll")
+    assert kernels(project / "amd.kiln")["k"]["scratch_bytes"] == 24
+    project.write("k.ptx", ptx(".entry k() { .reg .b64 %rd; kiln.scratch %rd, 8, 4; ret; }"))
+    assert "has no plan yet" in project.run("kiln", "pack", "-o", "k.kiln", "k.ptx", status=1)
 
 
 def test_labels_keep_to_their_braces_and_tables_of_them_are_followed(project):

@@ -71,7 +71,6 @@ static void graphs_beside_eager_launches(void) {
 
 static void a_graphs_buffer_comes_back(void) {
     cudaGraph_t graph;
-    bool back = false;
     OK(kiln_scratch_trim(device));
     void *only = where_on(streams[0]);
     CUDA(cudaStreamBeginCapture(streams[1], cudaStreamCaptureModeGlobal));
@@ -79,19 +78,8 @@ static void a_graphs_buffer_comes_back(void) {
     CUDA(cudaStreamEndCapture(streams[1], &graph));
     EXPECT(where_on(streams[0]) != only);
     CUDA(cudaGraphDestroy(graph));
-    for (int tries = 0; tries < 200 && !back;
-         tries++) { /* the driver says so from a thread of its own */
-        usleep(5000);
-        void *found = NULL;
-        kiln_launch_config config = shape(1, 1);
-        mix_on(0, 0); /* keeps the other buffer busy */
-        config.stream = streams[1];
-        OK(demo_where(device, &config, (void **)outs[1]));
-        CUDA(cudaDeviceSynchronize());
-        OK(kiln_copy_to_host(device, &found, outs[1], sizeof found));
-        back = found == only;
-    }
-    EXPECT(back);
+    usleep(300000); /* the driver says so from a thread of its own */
+    EXPECT(where_on(streams[1]) == only);
 }
 
 static void after_a_device_reset(void) {

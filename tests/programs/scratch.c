@@ -102,7 +102,7 @@ static void from_the_callers_allocator(void) {
 static void a_grid_too_large(void) {
     kiln_launch_config config = {{INT32_MAX, 65535, 65535}, {1, 1, 1}, 0, NULL, NULL, 0};
     FAILS(KILN_ERROR_MEMORY, "overflow", demo_where(device, &config, NULL));
-    config.grid.z = 1;
+    config.grid = (kiln_dim3){INT32_MAX, 1024, 1};
     FAILS(KILN_ERROR_MEMORY, "bytes of scratch", demo_where(device, &config, NULL));
     mix_with(NULL, 10);
 }

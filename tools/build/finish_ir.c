@@ -2,6 +2,7 @@
 
 #include "hip_find.h"
 #include "ir/ir.h"
+#include "scratch/scratch.h"
 
 #include <stdlib.h>
 
@@ -65,6 +66,8 @@ static bool choose_targets(const ir_module *ir, build_targets offered, build_tar
 
 static bool assemble(job *step, const build_target *target, span ir, span *out) {
     step->source = file_temporary(step->output, ".ll");
+    TRY(target->target.vendor != KILN_VENDOR_HIP ||
+        scratch_plan_llvm(step->source, (span){span_str(ir), ir.size}, false, &ir));
     TRY(file_write(step->source, ir));
     step->target = target->target;
     step->target_name = target->name;

@@ -1,6 +1,7 @@
 #include "import.h"
 
 #include "image.h"
+#include "scratch/scratch.h"
 #include "triton/triton.h"
 #include "unwrap.h"
 
@@ -14,6 +15,11 @@ bool import_takes(const char *path) {
 
 static bool add_image(module *to, const char *origin, span bytes) {
     image *next = NEW(image);
+    if (!span_starts(bytes, ELFMAG) &&
+        memmem(bytes.data, bytes.size, SCRATCH_MARKER " %", strlen(SCRATCH_MARKER " %")))
+        return FAIL(
+            "%s: its scratch memory has no plan yet; list it in <name>.sources as a .ptx file",
+            origin);
     /* The copy has the NUL that the readers need, and is a block of its own, as zstd's is. */
     TRY(image_parse(origin, (span){span_str(bytes), bytes.size}, next));
     EACH(i, to->images) {
