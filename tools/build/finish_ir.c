@@ -98,9 +98,9 @@ bool finish_ir(const void *context, const char *origin, span bytes, pieces *out)
     TRY(ir_parse(origin, (span){span_str(bytes), bytes.size}, &ir));
     TRY(choose_targets(&ir, options->targets, &targets) || FAIL_IN(origin));
     EACH(i, targets) {
-        span image;
-        TRY(assemble(&step, &targets.at[i], bytes, &image) || FAIL_IN(origin));
-        PUSH(*out, image);
+        span finished;
+        TRY(assemble(&step, &targets.at[i], bytes, &finished) || FAIL_IN(origin));
+        PUSH(*out, finished);
     }
     return true;
 }
