@@ -119,13 +119,13 @@ static void *launch_often(void *stream) {
 }
 
 static void threads_race(void) {
-    static double_stream streams[16];
-    pthread_t threads[16];
-    for (int i = 0; i < 16; i++)
+    static double_stream streams[64];
+    pthread_t threads[64];
+    for (int i = 0; i < 64; i++)
         EXPECT(pthread_create(&threads[i], NULL, launch_often, &streams[i]) == 0);
-    for (int i = 0; i < 16; i++)
+    for (int i = 0; i < 64; i++)
         EXPECT(pthread_join(threads[i], NULL) == 0 && !streams[i].waits_for_other_work);
-    EXPECT(driver->allocations <= 16);
+    EXPECT(driver->allocations <= 64);
 }
 
 int main(int argc, char **argv) {
