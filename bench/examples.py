@@ -13,7 +13,7 @@ from pathlib import Path
 
 from common import BENCH, JOBS, KILN, WORK, Row, Unavailable, nvcc, timed, tool
 
-SHAPES = "64x64x64 256x256x256 1024x1024x1024 4096x4096x512 16x4096x1024 4096x32x1024".split()
+SHAPES = "64x64x64 128x128x128 256x256x256 1024x1024x1024 4096x4096x512 16x4096x1024 4096x32x1024".split()
 
 
 def make(example: str, *arguments: str) -> Path:

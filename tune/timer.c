@@ -3,18 +3,20 @@
 #include "dynlib.h"
 #include "timer_api.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <time.h>
 
 /* The spoiler is at least the last-level cache of every GPU so far. */
-enum { SPOILER_BYTES = 256 << 20, MOST_SAMPLES = 31, FEWEST_SAMPLES = 5, LONGEST_BATCH = 1000 };
+enum { SPOILER_BYTES = 256 << 20, MOST_SAMPLES = 31, FEWEST_SAMPLES = 5, LONGEST_BATCH = 200 };
 
 /* In microseconds. Clocks rise during the warm-up, and a batch is long beside an event's own cost.
  */
 static const double warm_up = 25000, batch_length = 1000, sampling_limit = 500000;
 
-#define ALL_FUNCTIONS(X) \
-    KILN_STREAM_FUNCTIONS(X) KILN_TIMER_FUNCTIONS(X) KILN_FILL_FUNCTIONS(X, void *)
+#define ALL_FUNCTIONS(X)     \
+    KILN_STREAM_FUNCTIONS(X) \
+    KILN_TIMER_FUNCTIONS(X) KILN_PAUSE_FUNCTIONS(X) KILN_FILL_FUNCTIONS(X, void *)
 static struct { ALL_FUNCTIONS(KILN_STREAM_FIELD) } api;
 
 static kiln_status check(int result) {
@@ -47,6 +49,13 @@ static double now(void) {
     return (double)time.tv_sec * 1e6 + (double)time.tv_nsec / 1e3;
 }
 
+/* Holds the stream up until the batch is queued, or else a short kernel's time would be that of the
+ * host's launches. The wait has an end, since a launch function may itself wait for the stream. */
+static void hold(void *queued) {
+    for (double began = now(); !*(atomic_bool *)queued && now() - began < 3 * batch_length;)
+        sched_yield();
+}
+
 /* The time of one launch in a batch. */
 static kiln_status sample(kiln_timer *timer, kiln_status (*launch)(void *), void *context,
                           int batch, double *out) {
@@ -56,6 +65,9 @@ static kiln_status sample(kiln_timer *timer, kiln_status (*launch)(void *), void
     /* memset would write past the CPU's caches. */
     for (size_t at = 0; timer->spoiler && !timer->start && at < SPOILER_BYTES; at += 64)
         ((volatile char *)timer->spoiler)[at] = 1;
+    static atomic_bool queued;
+    queued = false;
+    KILN_TRY(check(api.call ? api.call(NULL, hold, &queued) : 0));
     double began = now();
     KILN_TRY(check(timer->start ? api.record(timer->start, NULL) : 0));
     for (int i = 0; i < batch; i++)
@@ -64,6 +76,7 @@ static kiln_status sample(kiln_timer *timer, kiln_status (*launch)(void *), void
     if (!timer->start)
         return KILN_OK;
     KILN_TRY(check(api.record(timer->end, NULL)));
+    queued = true;
     KILN_TRY(check(api.finish(timer->end)));
     KILN_TRY(check(api.elapsed(&milliseconds, timer->start, timer->end)));
     *out = (double)milliseconds * 1e3 / batch;

@@ -11,4 +11,8 @@
 #define KILN_FILL_FUNCTIONS(X, address) \
     X("!", fill, cuMemsetD8_v2, hipMemsetD8, (address, unsigned char, size_t))
 
+/* Not in ROCm 5.2. */
+#define KILN_PAUSE_FUNCTIONS(X) \
+    X("?", call, cuLaunchHostFunc, hipLaunchHostFunc, (void *, void (*)(void *), void *))
+
 #endif

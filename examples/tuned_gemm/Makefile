@@ -10,7 +10,7 @@ blas.tuning := blas.tuning
 include $(shell kiln --print-makefile)
 
 CFLAGS ?= -O2 -Wall -Wextra
-SHAPES ?= 64x64x64 256x256x256 1024x1024x1024 4096x4096x512 16x4096x1024 4096x32x1024
+SHAPES ?= 64x64x64 128x128x128 256x256x256 1024x1024x1024 4096x4096x512 16x4096x1024 4096x32x1024
 
 .DEFAULT_GOAL := build/compare
 build/tuner build/compare: build/%: %.c problem.c build/embed/libblas.a problem.h build/embed/blas.h

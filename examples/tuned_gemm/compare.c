@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 7, MOST_VARIANTS = 64 };
+enum { ROUNDS = 21, MOST_VARIANTS = 64 };
 
 static kiln_device *device;
 static kiln_kernel *gemm;

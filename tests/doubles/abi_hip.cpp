@@ -23,6 +23,7 @@ static_assert(sizeof(hipDeviceProp_t) == KILN_HIP_R0600_PROPERTIES_BYTES);
 static_assert(offsetof(hipDeviceProp_t, gcnArchName) == KILN_HIP_R0600_ARCHITECTURE_OFFSET);
 KILN_HIP_NEWER_FUNCTIONS(CHECK_FUNCTION)
 KILN_GRAPH_FUNCTIONS(CHECK_SHARED)
+KILN_PAUSE_FUNCTIONS(CHECK_SHARED)
 #undef hipGetDeviceProperties
 hipError_t hipGetDeviceProperties(void *, int);
 #endif
