@@ -207,7 +207,8 @@ kiln_status kiln_variant_tuned(kiln_device *device, kiln_kernel *kernel, const u
     const kiln_tuned_record *best = NULL;
     uint32_t index = kiln_kernel_index(kernel),
              end = kiln_view_seek(view, KILN_TABLE_TUNED, index + 1);
-    int best_kinship = 0;
+    int best_kinship = 0, kin = 0;
+    const kiln_tuned_record *previous = NULL;
     double best_distance = 0;
     for (uint32_t i = kiln_view_seek(view, KILN_TABLE_TUNED, index); i < end; i++) {
         const kiln_tuned_record *row = kiln_view_record(view, KILN_TABLE_TUNED, i);
@@ -215,10 +216,15 @@ kiln_status kiln_variant_tuned(kiln_device *device, kiln_kernel *kernel, const u
             return blame(kernel, KILN_FAIL(KILN_ERROR_ARGUMENT,
                                            "it was tuned for shapes of %u dimensions, not %zu",
                                            row->shape.count, rank));
-        int kin = kinship(view, row, &device->info);
+        if (!previous || row->device != previous->device ||
+            row->architecture != previous->architecture)
+            kin = kinship(view, row, &device->info);
+        previous = row;
+        if (!kin || kin < best_kinship)
+            continue;
         double gap =
             distance(kiln_view_record(view, KILN_TABLE_DIMENSIONS, row->shape.first), shape, rank);
-        if (kin > best_kinship || (kin && kin == best_kinship && gap < best_distance)) {
+        if (kin > best_kinship || gap < best_distance) {
             best = row;
             best_kinship = kin;
             best_distance = gap;
