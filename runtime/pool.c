@@ -6,8 +6,7 @@
 
 #include <stdlib.h>
 
-/* Stream handles up to this one mean another stream in each thread or context. */
-enum { SMALLEST_BUFFER = 64 << 10, LAST_IMPLICIT_STREAM = 2 };
+enum { SMALLEST_BUFFER = 64 << 10, PER_THREAD_STREAM = 2 };
 enum { IDLE, TAKEN, IN_GRAPH };
 
 typedef struct kiln_pooled {
@@ -81,6 +80,12 @@ static kiln_status begin(kiln_device *device, void *stream, kiln_lease *lease) {
     return status == KILN_OK ? status : end(lease, status);
 }
 
+/* One handle, in CUDA and HIP alike, means another stream in each thread. */
+static void *key_of(void *stream) {
+    static _Thread_local char own;
+    return (uintptr_t)stream == PER_THREAD_STREAM ? &own : stream;
+}
+
 static bool is_free(const kiln_lease *lease, const pooled *buffer) {
     return buffer->context == lease->scope.context && buffer->state == IDLE &&
            (!buffer->identity ||
@@ -152,7 +157,7 @@ static kiln_status grow(kiln_lease *lease, size_t bytes, bool capturing, pooled 
     if (lease->device->driver->identify)
         buffer->identity = lease->device->driver->identify(buffer->memory);
     buffer->context = lease->scope.context;
-    buffer->stream = lease->stream;
+    buffer->stream = key_of(lease->stream);
     buffer->state = TAKEN;
     kiln_lock_acquire(&lock);
     buffer->next = lease->device->pool;
@@ -165,17 +170,16 @@ static kiln_status grow(kiln_lease *lease, size_t bytes, bool capturing, pooled 
 static pooled *find(const kiln_lease *lease, size_t bytes, const kiln_capture_id *capture) {
     for (int by_event = 0; by_event < 2; by_event++) {
         for (pooled *buffer = lease->device->pool; buffer; buffer = buffer->next) {
-            bool same_stream = buffer->stream == lease->stream;
+            bool same_stream = buffer->stream == key_of(lease->stream);
             if (buffer->bytes < bytes)
                 continue;
-            if (capture && buffer->state == IN_GRAPH && buffer->capture == *capture &&
-                same_stream && (uintptr_t)lease->stream > LAST_IMPLICIT_STREAM)
+            if (capture && buffer->state == IN_GRAPH && buffer->capture == *capture && same_stream)
                 return buffer;
             if (is_free(lease, buffer) &&
                 (by_event ? !lease->api || lease->api->query(buffer->event) == 0
                           : same_stream && !capture)) {
                 buffer->state = TAKEN;
-                buffer->stream = lease->stream;
+                buffer->stream = key_of(lease->stream);
                 return buffer;
             }
         }
@@ -223,7 +227,7 @@ static kiln_status take(kiln_lease *lease, size_t bytes, void **out) {
             give_to_graph(lease->api, buffer, graph, capture);
         return KILN_OK;
     }
-    /* One handle is not always one stream: it may be each thread's own, or a new stream's. */
+    /* A new stream may have the handle of a destroyed one whose kernels still run. */
     int result = lease->api ? lease->api->wait(lease->stream, buffer->event, 0) : 0;
     if (result)
         buffer->state = IDLE;

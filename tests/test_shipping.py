@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, cuda_root, fill, inspect, kiln_flags, run
+from harness import NO_DRIVERS, ROOT, TESTS, fill, inspect, kiln_flags, run
 from vendor_files import extracted, image
 
 TARGETS = "sm_80 sm_86 sm_90 compute_80 gfx90a:xnack- host"
@@ -41,7 +41,7 @@ def targets_of(path):
 def whole(module_project):
     module_project.library(SOURCES, TARGETS).make()
     shutil.copy(module_project / "build/embed/demo.kiln", module_project / "whole.kiln")
-    module_project.run("cc", "-shared", "-fPIC", "-isystem", cuda_root() / "include", TESTS / "doubles/cuda.c", "-o", "cuda.so")
+    module_project.double("cuda", "")
     return module_project
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import NO_DRIVERS, TESTS, TOOLS, cuda_root, fill, need, run
+from harness import NO_DRIVERS, TOOLS, fill, need, run
 
 
 def planned(text, *more, env=None):
@@ -67,12 +67,9 @@ def test_nonsense_gets_no_suggestion(project):
 
 def test_native_follows_the_machines_gpus(project):
     project.library({"a.cu": fill("a")}, "gfx90a")
-    project.run("cc", "-shared", "-fPIC", "-isystem", cuda_root() / "include", TESTS / "doubles/cuda.c", "-o", "cuda.so")
-    project.run("cc", "-shared", "-fPIC", "-D__HIP_PLATFORM_AMD__", TESTS / "doubles/hip.c", "-o", "hip.so")
 
     def built_for(vendor, devices):
-        driver = {f"KILN_{vendor.upper()}_LIBRARY": project / f"{vendor}.so", "DOUBLE_DEVICES": devices}
-        project.make("kernels", "demo.targets=native", env={**NO_DRIVERS, **driver})
+        project.make("kernels", "demo.targets=native", env=project.double(vendor, devices))
         return [image["target"] for image in project.pack()["images"]]
 
     assert built_for("cuda", "sm_90 sm_86 sm_90") == ["sm_86", "sm_90"]

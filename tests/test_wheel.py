@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from fused_example import build_wheel, check_with_torch
-from harness import NO_DRIVERS, STRICT, TESTS, cuda_root, inspect, need, run
+from harness import NO_DRIVERS, STRICT, inspect, need, run
 
 TARGETS = "sm_90 gfx90a host"
 LIBRARY = "site/fused/libfused.so.1"
@@ -61,8 +61,7 @@ int main(void) {
 
 
 def test_a_gpu_without_an_image_is_an_exception(built):
-    built.run("cc", "-shared", "-fPIC", "-isystem", cuda_root() / "include", TESTS / "doubles/cuda.c", "-o", "cuda.so")
-    env = {"PYTHONPATH": "site", "KILN_CUDA_LIBRARY": built / "cuda.so", "DOUBLE_DEVICES": "sm_90 sm_75"}
+    env = {"PYTHONPATH": "site", **built.double("cuda", "sm_90 sm_75")}
     output = built.run(sys.executable, "-c", "import fused; fused._open('cuda:0'); print('opened'); fused._open('cuda:1')", env=env, status=1)
     assert "opened\n" in output and re.search("fused.FusedError: .*sm_75", output), output
 

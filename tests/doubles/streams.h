@@ -5,6 +5,8 @@
 
 #include "double.h"
 
+#define DOUBLE_PER_THREAD ((void *)2)
+
 enum { DOUBLE_NOT_READY = 600, DOUBLE_CAPTURE_SPOILED = 900, DOUBLE_RELAXED = 2 };
 
 typedef struct {
@@ -31,6 +33,11 @@ static double_stream default_stream;
 static _Thread_local int capture_mode;
 
 static inline double_stream *stream_of(void *handle) {
+    static double_stream of_threads[64];
+    static atomic_int threads;
+    static _Thread_local double_stream *own;
+    if (handle == DOUBLE_PER_THREAD)
+        return own ? own : (own = &of_threads[threads++]);
     return handle ? handle : &default_stream;
 }
 

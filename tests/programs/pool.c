@@ -45,6 +45,19 @@ static void streams_share_only_what_is_finished(void) {
     EXPECT(driver->allocations == 2 && !a.waits_for_other_work && !b.waits_for_other_work);
 }
 
+static void *on_the_threads_stream(void *unused) {
+    (void)unused;
+    return scratch_on(DOUBLE_PER_THREAD, 1);
+}
+
+static void each_threads_own_stream_is_another(void) {
+    pthread_t thread;
+    void *ours = on_the_threads_stream(NULL), *theirs;
+    EXPECT(pthread_create(&thread, NULL, on_the_threads_stream, NULL) == 0 &&
+           pthread_join(thread, &theirs) == 0);
+    EXPECT(theirs != ours && on_the_threads_stream(NULL) == ours);
+}
+
 static void a_graph_owns_its_buffer(void) {
     static double_stream stream, other;
     void *eager = scratch_on(&stream, 1);
@@ -129,11 +142,15 @@ static void threads_race(void) {
 }
 
 int main(int argc, char **argv) {
-    static const scenario all[] = {
-        SCENARIO(a_stream_keeps_its_buffer),     SCENARIO(streams_share_only_what_is_finished),
-        SCENARIO(a_graph_owns_its_buffer),       SCENARIO(a_pooled_buffer_is_never_overlapped),
-        SCENARIO(amd_kernels_are_told_the_grid), SCENARIO(a_reset_takes_the_buffers_along),
-        SCENARIO(each_driver_call_may_fail),     SCENARIO(threads_race)};
+    static const scenario all[] = {SCENARIO(a_stream_keeps_its_buffer),
+                                   SCENARIO(streams_share_only_what_is_finished),
+                                   SCENARIO(each_threads_own_stream_is_another),
+                                   SCENARIO(a_graph_owns_its_buffer),
+                                   SCENARIO(a_pooled_buffer_is_never_overlapped),
+                                   SCENARIO(amd_kernels_are_told_the_grid),
+                                   SCENARIO(a_reset_takes_the_buffers_along),
+                                   SCENARIO(each_driver_call_may_fail),
+                                   SCENARIO(threads_race)};
     kiln_device_info info;
     library = dlopen(getenv("DOUBLE"), RTLD_NOW);
     driver = dlsym(library, "double_state");

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "tune/session.h"
+#include "tune/tuner.h"
 
 #include <stdlib.h>
 

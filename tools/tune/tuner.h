@@ -1,6 +1,6 @@
 /* Brings a tuning file up to date with a program's variants on one device. */
-#ifndef TUNE_SESSION_H
-#define TUNE_SESSION_H
+#ifndef TUNE_TUNER_H
+#define TUNE_TUNER_H
 
 #include "tuning.h"
 

@@ -1,4 +1,4 @@
-#include "session.h"
+#include "tuner.h"
 
 #include "../../tune/protocol.h"
 #include "worker.h"
@@ -11,9 +11,9 @@ typedef struct {
     tuning file;
     VEC(tuning_section *) active;
     size_t done, total;
-} session;
+} tuner;
 
-static strings command_line(const session *state, const char *verb) {
+static strings command_line(const tuner *state, const char *verb) {
     strings argv = {0};
     strings_add(&argv, STRINGS(state->request->program, TUNE_FLAG, state->request->device, verb));
     return argv;
@@ -24,7 +24,7 @@ static bool is_answer(strings answer, const char *kind, size_t fields) {
 }
 
 /* For a program that stopped where no variant is to blame. */
-static bool give_up(const session *state, worker *child, strings answer, const char *doing) {
+static bool give_up(const tuner *state, worker *child, strings answer, const char *doing) {
     bool interrupted;
     const char *end = worker_finish(child, &interrupted);
     if (is_answer(answer, "error", 1))
@@ -70,7 +70,7 @@ static bool add_shape(tuning_section *section, dimensions shape) {
     return true;
 }
 
-static bool adopt(session *state, tuning_section *section) {
+static bool adopt(tuner *state, tuning_section *section) {
     const tune_request *request = state->request;
     const tuning_section *elsewhere = NULL;
     size_t place = state->file.sections.count;
@@ -102,7 +102,7 @@ static bool adopt(session *state, tuning_section *section) {
            FAIL("kernel '%s' has no shapes yet; give some with --shape", section->kernel);
 }
 
-static bool list_kernels(session *state, tuning *out) {
+static bool list_kernels(tuner *state, tuning *out) {
     worker child;
     bool interrupted;
     tuning_section common = {.cold = state->request->cold};
@@ -130,7 +130,7 @@ static bool list_kernels(session *state, tuning *out) {
     return !end || FAIL("%s ended while listing its kernels (%s)", state->request->program, end);
 }
 
-static bool prepare(session *state) {
+static bool prepare(tuner *state) {
     const tune_request *request = state->request;
     tuning found = {0};
     strings names = {0};
@@ -154,7 +154,7 @@ static bool prepare(session *state) {
     return file_update(request->path, tuning_write(&state->file));
 }
 
-static bool record(session *state, const tuning_section *section, tuning_shape *shape,
+static bool record(tuner *state, const tuning_section *section, tuning_shape *shape,
                    tuning_result result) {
     PUSH(shape->results, result);
     printf("[%zu/%zu] %s %s %s: %s\n", ++state->done, state->total, section->kernel,
@@ -170,7 +170,7 @@ static bool record(session *state, const tuning_section *section, tuning_shape *
 }
 
 /* Measures these variants in one process, up to the first that ends it. */
-static bool measure_some(session *state, const tuning_section *section, tuning_shape *shape,
+static bool measure_some(tuner *state, const tuning_section *section, tuning_shape *shape,
                          strings wanted) {
     strings argv = command_line(state, "measure"), answer;
     const char *text = tuning_shape_text(shape->shape);
@@ -208,7 +208,7 @@ static bool measure_some(session *state, const tuning_section *section, tuning_s
     return true;
 }
 
-static bool measure_shape(session *state, const tuning_section *section, tuning_shape *shape) {
+static bool measure_shape(tuner *state, const tuning_section *section, tuning_shape *shape) {
     while (shape->results.count < section->variants.count) {
         strings wanted = {0};
         EACH(i, section->variants)
@@ -220,7 +220,7 @@ static bool measure_shape(session *state, const tuning_section *section, tuning_
 }
 
 bool tune(const tune_request *request) {
-    session state = {.request = request};
+    tuner state = {.request = request};
     strings hopeless = {0};
     TRY(prepare(&state));
     EACH(k, state.active)
