@@ -42,10 +42,12 @@ include $(sort $(wildcard */part.mk))
 .DELETE_ON_ERROR:
 all: $(addprefix $(BUILD)/,$(programs) $(data) lib/libkiln.so)
 
-# All but the launch path runs once a process, so the loader is built for size. Debuggers
-# unwind it from its debug information.
-$(filter-out %/launch.o %/library.o %/traits.o %/cuda.o %/xxhash.o,$(runtime_objects) $(shared_objects)): size_flags := \
-    -Os -fno-asynchronous-unwind-tables
+# Most of the loader runs once a process, so it is built for size. Only the launch path has unwind
+# tables, by which profilers find a launch's caller; debuggers read the debug information.
+loader_objects := $(runtime_objects) $(shared_objects)
+$(filter-out %/launch.o %/xxhash.o,$(loader_objects)): size_flags := -Os
+$(filter-out %/launch.o %/library.o %/traits.o %/cuda.o %/xxhash.o,$(loader_objects)): size_flags += \
+    -fno-asynchronous-unwind-tables
 
 $(runtime_objects): $(BUILD)/obj/%.o: %.c Makefile $(codecs_found)
 	$(call quiet,CC) $(compile) $(library_flags) $(size_flags)
