@@ -271,6 +271,13 @@ def test_spills_can_be_errors(project, target):
     assert "spill" in project.make("kernels", "demo.werror=1", status=2)
 
 
+def test_werror_changes_no_fingerprint(project):
+    project.library({"a.cu": "__global__ void a(int *p) { *p = 1; }"}, "sm_80 gfx90a host").make()
+    before = project.pack()
+    assert project.make("kernels", "demo.werror=1").count("IMAGE") == 3
+    assert [image["fingerprint"] for image in project.pack()["images"]] == [image["fingerprint"] for image in before["images"]]
+
+
 def test_config_reaches_both_sides_as_written(project):
     project.library({"a.cu": '__global__ void a(int *p) { *p = N + sizeof(TEXT); }'}, "sm_80 gfx90a host",
                     'demo.config := N=(1 << 4) TEXT="a, b; $$(x) \'c\'"').make()

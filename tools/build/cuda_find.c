@@ -222,8 +222,8 @@ bool cuda_configure_assemble(recipe_draft *draft, const build_target *target) {
         TRY(configure_link(draft, target, tool));
     }
     TRY(add_implied_flags(draft, nvcc, target, &flags));
-    if (toolchain_wants_werror(draft))
-        strings_add(&flags, STRINGS("--warning-as-error", "--warn-on-spills"));
+    if (toolchain_note_werror(draft))
+        strings_add(&ptxas, STRINGS("--warning-as-error", "--warn-on-spills"));
     strings_add(&flags, recipe_setting(draft, "ptxas_flags"));
     strings_add(&ptxas, flags);
     recipe_put(draft, "identity", STRINGS(version));

@@ -85,11 +85,9 @@ static bool configure_assemble(recipe_draft *draft, const build_target *target) 
     if (!compiles && !newest)
         return FAIL("%s", why);
     strings flags = back_end_flags(draft, target, compiles && compiler.plain);
-    if (toolchain_wants_werror(draft)) {
-        strings_add(&flags, STRINGS("-Werror"));
-        recipe_put(draft, "werror", STRINGS("1"));
-    }
     recipe_put(draft, "flags", flags);
+    if (toolchain_note_werror(draft))
+        PUSH(flags, "-Werror");
     TRY(!compiles || put_back_end(draft, "assemble", compiler.clang, after_front_end(flags)));
     return put_back_end(draft, "assemble-ir", newest ? newest : compiler.clang, flags);
 }

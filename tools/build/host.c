@@ -59,9 +59,9 @@ static bool configure_assemble(recipe_draft *draft, const build_target *target) 
     span bytes;
     TRY(find_compiler(draft, target, &compiler, &version, &executor));
     TRY(file_read(executor, &bytes));
-    /* The survey has already shown the warnings. */
-    PUSH(flags, toolchain_wants_werror(draft) ? "-Werror" : "-w");
     strings_add(&compiler, flags);
+    /* The survey has already shown the warnings. */
+    PUSH(compiler, toolchain_note_werror(draft) ? "-Werror" : "-w");
     recipe_put(draft, "identity",
                STRINGS(str_slice(version, version + strcspn(version, "\n")),
                        kiln_hash_hex(kiln_hash_bytes(bytes.data, bytes.size)).text));

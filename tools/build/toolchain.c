@@ -56,6 +56,12 @@ bool toolchain_wants_werror(recipe_draft *draft) {
     return settings_is_on(recipe_text(draft, "werror"));
 }
 
+bool toolchain_note_werror(recipe_draft *draft) {
+    bool wanted = toolchain_wants_werror(draft);
+    recipe_put(draft, "werror", STRINGS(wanted ? "1" : ""));
+    return wanted;
+}
+
 bool toolchain_is_relocatable(recipe_draft *draft) {
     return settings_is_on(recipe_text(draft, "relocatable"));
 }

@@ -54,6 +54,9 @@ bool toolchain_add_flags(recipe_draft *draft, const char *vendor_flags, strings 
 strings toolchain_code_flags(recipe_draft *draft, const char *vendor_flags);
 
 bool toolchain_wants_werror(recipe_draft *draft);
+/* The same, and writes "werror". That makes a step run again but, unlike "flags", is no part of a
+ * fingerprint: the code is the same, so tuning results still hold. */
+bool toolchain_note_werror(recipe_draft *draft);
 
 /* Whether the recipe is for sources that are linked with others. */
 bool toolchain_is_relocatable(recipe_draft *draft);

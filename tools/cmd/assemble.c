@@ -94,8 +94,8 @@ static bool assemble(const job *step, const char *ir_path) {
     TRY(rewrite(step, ir_path, &ir));
     TRY(assertions_check_ir(step->recipe, &ir.module, &ir.matched));
     /* Another copy of the assembler may call itself the same, so it runs again. */
-    kiln_hash key =
-        step_hash(fingerprint_of(step, ir.hash), step->recipe, STRINGS("program", "kiln", "split"));
+    kiln_hash key = step_hash(fingerprint_of(step, ir.hash), step->recipe,
+                              STRINGS("program", "kiln", "split", "werror"));
     buffer notes = {0}, images = {0};
     span bytes;
     record_write(&notes, "matched", ir.matched);

@@ -96,7 +96,7 @@ static bool configure_embed(recipe_draft *draft) {
     recipe_put(draft, "tuning", str_split(recipe_text(draft, "tuning"), " \t"));
     recipe_put(draft, "untuned", str_split(recipe_text(draft, "untuned"), " \t"));
     recipe_put(draft, "prune", STRINGS(settings_is_on(recipe_text(draft, "prune")) ? "1" : ""));
-    recipe_put(draft, "werror", STRINGS(toolchain_wants_werror(draft) ? "1" : ""));
+    toolchain_note_werror(draft);
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
     recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
     return assertions_configure_library(draft);

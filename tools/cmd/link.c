@@ -82,7 +82,7 @@ static bool link_all(const arguments *given, const job *step) {
                   STRINGS("target", "identity", "identity-ir", "abi"));
     buf_add(&all.work, &fingerprint, sizeof fingerprint);
     kiln_hash key = step_hash(kiln_hash_bytes(all.work.data, all.work.size), step->recipe,
-                              STRINGS("program", "kiln", "flags"));
+                              STRINGS("program", "kiln", "flags", "werror"));
     buffer notes = {0}, linked = {0};
     span bytes;
     record_write(&notes, "matched", all.matched);
