@@ -166,7 +166,8 @@ def main() -> None:
         sys.exit(f"{given.source}: {mistake}")
     except Exception as error:  # the user's frames say where; Triton's own would bury them
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(given.source)]
-        sys.exit("".join([*traceback.format_list(frames), *traceback.format_exception_only(error)]).rstrip())
+        lines = traceback.format_list(frames) + traceback.format_exception_only(type(error), error)
+        sys.exit("".join(lines).rstrip())
     given.output.write_bytes(b"".join(len(part).to_bytes(8, "little") + part + b"\0" for part in parts))
     escaped = (re.sub(r"([ #])", r"\\\1", file).replace("$", "$$") for file in own_modules())
     given.depfile.write_text(f"out: {' '.join(escaped)}\n")

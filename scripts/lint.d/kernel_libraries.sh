@@ -24,6 +24,7 @@ tidy 'examples/triton/*.c' -std=c11 -isystem "$(example_header triton ops.target
     KILN_PYTHON="$tools/triton/bin/python")"
 # The real kernels would take minutes, and the header depends on their signatures alone.
 printf '__global__ void put_%s(int *to, const int *from, size_t count) {}\n' linked whole >"$build/lint/put.cu"
-tidy examples/nvshmem/ring.cpp -std=c++17 "${vendors[@]}" -isystem "$tools/nvshmem/include" \
-    -isystem "$(echo "$tools"/cuda13/targets/*)/include/cccl" \
-    -isystem "$(library=ring header_for nvshmem host "$build/lint/put.cu")"
+ring=$(library=ring header_for nvshmem host "$build/lint/put.cu")
+# Without kiln's include flags: the host target's headers would hide the toolkit's.
+clang-tidy --quiet examples/nvshmem/ring.cpp -- -std=c++17 -Iruntime "${vendors[@]}" -isystem "$ring" \
+    -isystem "$tools/nvshmem/include" -isystem "$(echo "$tools"/cuda13/targets/*)/include/cccl"

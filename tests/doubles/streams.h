@@ -35,9 +35,12 @@ static _Thread_local int capture_mode;
 static inline double_stream *stream_of(void *handle) {
     static double_stream of_threads[64];
     static atomic_int threads;
-    static _Thread_local double_stream *own;
-    if (handle == DOUBLE_PER_THREAD)
-        return own ? own : (own = &of_threads[threads++]);
+    static _Thread_local int own = -1;
+    if (handle == DOUBLE_PER_THREAD) {
+        if (own < 0)
+            own = threads++;
+        return of_threads + own;
+    }
     return handle ? handle : &default_stream;
 }
 

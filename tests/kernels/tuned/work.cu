@@ -1,4 +1,8 @@
 // WAY 1 to 3 work. The others are what a tuner must get past.
+#ifndef WAY
+#define WAY 1
+#endif
+
 __global__ void work(int *out, int n) {
 #if WAY == 4 // wrong
     *out = n + 1;
