@@ -50,8 +50,9 @@ $(if $(filter $3,$(kiln.typed)),$(kiln.dir)/$3/<file>.types: $(kiln.ir) \
 $$(eval $$(file <$(kiln.ir).d))
 $(if $(filter front,$(kiln.front_recipe)),$(kiln.editor_rules))
 endef
+# The prerequisite is added here, not for each source: Make walks a target's list to append to it.
 define kiln.editor_rules
-kiln-compile-commands: $(kiln.dir)/$3/front.recipe
+$(eval kiln-compile-commands: $(kiln.dir)/$3/front.recipe)
 kiln.fronts.$(kiln.dir)/$3/front.recipe += <source>|$(kiln.label)
 endef
 kiln.vendor_rules = $(foreach leader,$(kiln.leaders),$(call kiln.leader_rules,$1,$2,$(leader)))
