@@ -62,7 +62,7 @@ def test_the_host_picks_a_variant_by_its_keys(project):
 
 
 def test_choices_and_exclusions_by_target(project):
-    source = "#if TILE == 256 && __CUDA_ARCH__ != 900\n#error too large\n#endif\n__global__ void k(int *out) { *out = TILE; }\n"
+    source = "#if TILE == 256 && __CUDA_ARCH__ == 800\n#error too large\n#endif\n__global__ void k(int *out) { *out = TILE; }\n"
     project.library({"k.cu": source}, "sm_80 sm_90a gfx90a",
                     "demo.variants := TILE=64,128 TILE@9.0a=128,256\ndemo.variants_exclude := TILE=128@gfx*").make()
     assert {name: targets_of(project, f"k-TILE_{name}") for name in (64, 128, 256)} == {
