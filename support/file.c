@@ -79,6 +79,11 @@ static bool read_all(int file, const char *path, span *out) {
     return true;
 }
 
+bool file_refuse_lfs_pointer(const char *path, span bytes) {
+    return !span_starts(bytes, "version https://git-lfs") ||
+           FAIL("%s: this is a git-lfs pointer, not the file itself; run `git lfs pull`", path);
+}
+
 bool file_read(const char *path, span *out) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)

@@ -12,6 +12,9 @@
 /* The bytes are aligned to 16 and followed by a NUL. */
 bool file_read(const char *path, span *out);
 
+/* Fails, naming `path`, if the bytes are git-lfs's stand-in for the file. */
+bool file_refuse_lfs_pointer(const char *path, span bytes);
+
 /* Both create missing folders. file_update leaves a file alone that already has these bytes. */
 bool file_write(const char *path, span bytes);
 bool file_update(const char *path, span bytes);

@@ -9,8 +9,7 @@
 /* Bitcode, alone or in an archive, is AMD's. All else is for nvlink to read. */
 static bool vendor_of(const char *path, span bytes, kiln_vendor *out) {
     ar_members members = {0};
-    if (span_starts(bytes, "version https://git-lfs"))
-        return FAIL("%s: this is a git-lfs pointer, not the library; run `git lfs pull`", path);
+    TRY(file_refuse_lfs_pointer(path, bytes));
     TRY(!span_starts(bytes, ARMAG) || ar_parse(bytes, &members) || FAIL_IN(path));
     *out = image_is_llvm(members.count ? members.at[0].bytes : bytes) ? KILN_VENDOR_HIP
                                                                       : KILN_VENDOR_CUDA;

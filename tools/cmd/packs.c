@@ -42,9 +42,7 @@ static bool read_archive(const char *path, span bytes, packs *out) {
 
 bool packs_read(const char *path, packs *out) {
     span bytes;
-    TRY(file_read(path, &bytes));
-    if (span_starts(bytes, "version https://git-lfs"))
-        return FAIL("%s: this is a git-lfs pointer, not the file itself; run `git lfs pull`", path);
+    TRY(file_read(path, &bytes) && file_refuse_lfs_pointer(path, bytes));
     if (ar_is_archive(bytes))
         TRY(read_archive(path, bytes, out));
     else

@@ -179,9 +179,7 @@ static bool read_contents(image *out) {
         return elf_read(out) || FAIL_IN(out->origin);
     if (metallib_starts(bytes))
         return metallib_read(out);
-    if (span_starts(bytes, "version https://git-lfs"))
-        return FAIL("%s: this is a git-lfs pointer, not the binary; run `git lfs pull`",
-                    out->origin);
+    TRY(file_refuse_lfs_pointer(out->origin, bytes));
     if (image_is_llvm(bytes))
         return FAIL("%s: this is LLVM IR, which needs assembling; list it in <name>.sources as a "
                     ".ll or .bc file, or run `kiln pack` on it",

@@ -30,9 +30,7 @@ static const char *binary_beside(const char *json) {
 
 static bool read_file(search *state, const char *path, span *out) {
     PUSH(state->read, path);
-    TRY(file_read(path, out));
-    return !span_starts(*out, "version https://git-lfs") ||
-           FAIL("%s: this is a git-lfs pointer, not the file itself; run `git lfs pull`", path);
+    return file_read(path, out) && file_refuse_lfs_pointer(path, *out);
 }
 
 static bool add_kernel(search *state, const char *json) {
