@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.20...3.25)
 project(kiln LANGUAGES NONE)
 
-include(cmake/kilnPaths.cmake)
+include(mk/cmake/kilnPaths.cmake)
 _kiln_find_make()
 set(prefix "${CMAKE_CURRENT_BINARY_DIR}/prefix")
 file(MAKE_DIRECTORY "${prefix}")
@@ -24,7 +24,7 @@ if(NOT status EQUAL 0)
   message(FATAL_ERROR "kiln could not be built:\n${log}")
 endif()
 
-file(GLOB_RECURSE inputs runtime/* support/* embed/* tools/* mk/* cmake/* stubs/* interop/* tune/* platforms/*)
+file(GLOB_RECURSE inputs runtime/* embed/* tools/* mk/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Makefile ${inputs})
 include("${prefix}/lib/cmake/kiln/kilnConfig.cmake")
 

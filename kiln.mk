@@ -7,13 +7,12 @@ kiln.checkout := $(dir $(lastword $(MAKEFILE_LIST)))
 kiln.users_goal := $(.DEFAULT_GOAL)
 KILN_BUILD ?= build
 kiln.prefix := $(KILN_BUILD)/kiln-prefix
-kiln.checkout_folders := $(addprefix $(kiln.checkout),runtime/ support/ embed/ tools/ mk/) \
-    $(dir $(wildcard $(kiln.checkout)*/part.mk))
+kiln.checkout_folders := $(addprefix $(kiln.checkout),runtime/ embed/ tools/ mk/)
 
 # Make remakes an included file before anything else, and then starts again. The path is relative
 # because the project's own may hold blanks. A newer compiler's warnings must not stop a user's build.
-$(kiln.prefix)/built.mk: $(wildcard $(kiln.checkout)Makefile $(kiln.checkout)*.in \
-    $(foreach depth,* */* */*/* */*/*/*,$(addsuffix $(depth),$(kiln.checkout_folders))))
+$(kiln.prefix)/built.mk: $(wildcard $(kiln.checkout)Makefile \
+    $(foreach depth,* */* */*/* */*/*/* */*/*/*/*,$(addsuffix $(depth),$(kiln.checkout_folders))))
 	@mkdir -p $(@D)
 	+@$(MAKE) -s --no-print-directory -C $(kiln.checkout) WARNINGS= \
 	    BUILD="$$(realpath --relative-to=$(kiln.checkout) $(@D))" all

@@ -1,4 +1,4 @@
 # The CMake package.
-data += $(patsubst cmake/%,lib/cmake/kiln/%,$(wildcard cmake/*.cmake))
-$(BUILD)/lib/cmake/kiln/%: cmake/%
+data += $(patsubst mk/cmake/%,lib/cmake/kiln/%,$(wildcard mk/cmake/*.cmake))
+$(BUILD)/lib/cmake/kiln/%: mk/cmake/%
 	@mkdir -p $(@D) && cp $< $@

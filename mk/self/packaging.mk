@@ -13,14 +13,14 @@ data_patterns += share/man/man1/kiln-*.1
 endif
 
 $(addprefix $(BUILD)/,share/man/man1/kiln.1 $(completions)) &: $(BUILD)/bin/kiln \
-    packaging/from-help.sh $(wildcard packaging/*.awk)
-	$(call quiet,DOC) packaging/from-help.sh $(BUILD)
+    mk/self/packaging/from-help.sh $(wildcard mk/self/packaging/*.awk)
+	$(call quiet,DOC) mk/self/packaging/from-help.sh $(BUILD)
 
 .PHONY: dist deb
 dist:
-	@packaging/dist.sh kiln-$(version) $(BUILD)
+	@mk/self/packaging/dist.sh kiln-$(version) $(BUILD)
 
 deb: all
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/kiln PREFIX=/usr >/dev/null
-	@packaging/deb.sh $(version) $(BUILD)/deb $(BUILD)
+	@mk/self/packaging/deb.sh $(version) $(BUILD)/deb $(BUILD)

@@ -1,11 +1,5 @@
 # Loaders for other platforms: `make CROSS="x86_64-windows aarch64-linux"`, or CROSS=all for those
-# whose tools are at hand. Each goes to lib/<platform>/, and is built by platforms/loader.mk.
-
-# The command reads every platform's files, wherever it runs.
-platform_tool_sources := platforms/foreign.c $(addprefix platforms/metal/,air.c bitstream.c function_list.c)
-tool_sources += $(platform_tool_sources)
-tool_objects += $(platform_tool_sources:%.c=$(BUILD)/obj/%.o)
-tool_includes += -Iplatforms
+# whose tools are at hand. Each goes to lib/<platform>/, and is built by mk/self/cross/platform.mk.
 
 native_triple := $(shell $(CC) -dumpmachine 2>/dev/null)
 ifneq ($(findstring -apple-,$(native_triple)),)
@@ -20,10 +14,10 @@ $(error CROSS has '$(filter-out all $(platforms),$(CROSS))'; it takes all, or so
 endif
 
 # $1: the platform; $2: the goal. CFLAGS and the like are for this machine, so they stay here.
-cross_settings = PLATFORM=$1 BUILD=$(BUILD) INTEROP=$(INTEROP) version=$(version) WARNINGS='$(WARNINGS)' \
+cross_settings = PLATFORM=$1 BUILD=$(BUILD) INTEROP=$(INTEROP) WARNINGS='$(WARNINGS)' \
     XXHASH_H=$(xxhash_header) $(foreach name,cc ar flags prefix,$(if $($1.$(name)),$(name)='$($1.$(name))'))
 xxhash_header = $(filter %/xxhash.h,$(shell $(CC) $(CPPFLAGS) -M -include xxhash.h -x c /dev/null 2>/dev/null))
-cross_make = --no-print-directory -f platforms/loader.mk $(cross_settings)
+cross_make = --no-print-directory -f mk/self/cross/platform.mk $(cross_settings)
 cross_ask = $(shell MAKEFLAGS= $(MAKE) -s $(cross_make) $2)
 
 cross_wanted := $(if $(filter all,$(CROSS)),$(filter-out $(firstword $(subst -, ,$(native_triple)))-linux,$(platforms)),$(CROSS))
@@ -32,16 +26,16 @@ cross_enabled := $(foreach name,$(cross_wanted),$(if $($(name).obstacle),,$(name
 $(foreach name,$(filter-out $(cross_enabled) all,$(CROSS)),$(error CROSS has $(name), but $($(name).obstacle)))
 
 .PHONY: $(platforms:%=loader-%)
-$(platforms:%=loader-%): loader-%:
+$(platforms:%=loader-%): loader-%: $(BUILD)/include/kiln.h
 	+@$(MAKE) $(call cross_make,$*)
 $(foreach name,$(cross_enabled),$(eval $(name).files := $$(call cross_ask,$(name),files))$(eval \
     $(addprefix $(BUILD)/,$($(name).files)): loader-$(name) ;))
 data += $(foreach name,$(cross_enabled),$($(name).files))
 
-# Said once, and again when it changes. Other parts add quoted lines to part_reports.
+# Said once, and again when it changes. Add-ons add quoted lines to addon_reports.
 platform_report = $(if $(CROSS),$(foreach name,$(cross_wanted),'  $(if $($(name).obstacle),left out: $(name) \
     loader ($($(name).obstacle)),enabled:  $(name) loader)'),'  left out: loaders for other platforms (CROSS is empty)') \
-    '  $(if $(filter %-macos,$(cross_enabled)),enabled:  Metal driver (in the macOS loader),left out: Metal driver (only macOS has Metal))' $(part_reports)
+    '  $(if $(filter %-macos,$(cross_enabled)),enabled:  Metal driver (in the macOS loader),left out: Metal driver (only macOS has Metal))' $(addon_reports)
 all: $(BUILD)/obj/platforms.txt
 ifneq ($(strip $(subst ',,$(platform_report))),$(strip $(file <$(BUILD)/obj/platforms.txt)))
 .PHONY: $(BUILD)/obj/platforms.txt

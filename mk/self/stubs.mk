@@ -7,6 +7,7 @@ stubs_left_out := $(strip $(if $(filter 0,$(STUBS)),STUBS=0,\
 stub_libraries := $(if $(stubs_left_out),,cuda nvrtc hip hiprtc)
 data += $(stub_libraries:%=lib/libkiln-%.a) $(stub_libraries:%=lib/pkgconfig/kiln-%.pc)
 
+stubs_in := runtime/addons/stubs
 stubs_out := $(BUILD)/obj/stubs
 stubs_verdict := $(stubs_out)/$(if $(stubs_left_out),left-out,enabled)
 all: $(stubs_verdict)
@@ -14,15 +15,15 @@ $(stubs_verdict):
 	@mkdir -p $(@D) && rm -f $(@D)/left-out $(@D)/enabled && touch $@
 	@echo '  $(if $(stubs_left_out),left out: stubs ($(stubs_left_out)),enabled:  stubs $(stub_libraries:%=kiln-%))'
 
-stub_objects := $(patsubst stubs/%.c,$(stubs_out)/%.o,$(wildcard stubs/*.c))
-$(stub_objects): $(stubs_out)/%.o: stubs/%.c stubs/stub.h stubs/part.mk
-	$(call quiet,CC) $(compile) -D_GNU_SOURCE -fPIC -fvisibility=hidden -Os -fno-lto
+stub_objects := $(patsubst $(stubs_in)/%.c,$(stubs_out)/%.o,$(wildcard $(stubs_in)/*.c))
+$(stub_objects): $(stubs_out)/%.o: $(stubs_in)/%.c $(stubs_in)/stub.h mk/self/stubs.mk
+	$(call quiet,CC) $(compile) -fPIC -fvisibility=hidden -Os -fno-lto -c $< -o $@
 
 assemble_stub = $(CC) $(CPPFLAGS) $(CFLAGS) -g0 -c $< -o $@
-$(stubs_out)/first_call.o: stubs/first_call.S stubs/assembly.inc
+$(stubs_out)/first_call.o: $(stubs_in)/first_call.S $(stubs_in)/assembly.inc
 	$(call quiet,AS) $(assemble_stub)
-$(stubs_out)/%-jumps.o: stubs/jumps.S stubs/%.names stubs/assembly.inc
-	$(call quiet,AS) sed 's/^/stub /' stubs/$*.names >$(@:.o=.inc) && \
+$(stubs_out)/%-jumps.o: $(stubs_in)/jumps.S $(stubs_in)/%.names $(stubs_in)/assembly.inc
+	$(call quiet,AS) sed 's/^/stub /' $(stubs_in)/$*.names >$(@:.o=.inc) && \
 	    $(assemble_stub) -I$(@D) -DAPI=kiln_stub_$* '-DNAMES="$(@F:.o=.inc)"'
 
 # Like libamdhip64, kiln-hip also brings hiprtc and HSA. A program gets only the members it calls.
@@ -33,6 +34,6 @@ $(BUILD)/lib/libkiln-hiprtc.a: $(stubs_out)/hiprtc-jumps.o
 $(stub_libraries:%=$(BUILD)/lib/libkiln-%.a): $(stub_objects) $(stubs_out)/first_call.o
 	$(call quiet,AR) rm -f $@ && $(AR) rcsD $@ $^
 
-$(stub_libraries:%=$(BUILD)/lib/pkgconfig/kiln-%.pc): $(BUILD)/lib/pkgconfig/kiln-%.pc: stubs/stub.pc.in runtime/kiln.h
+$(stub_libraries:%=$(BUILD)/lib/pkgconfig/kiln-%.pc): $(BUILD)/lib/pkgconfig/kiln-%.pc: mk/self/pkgconfig/stub.pc.in runtime/kiln.h
 	$(call quiet,PC) sed -e 's/@NAME@/$*/' -e 's/@VERSION@/$(version)/' \
 	    -e 's/@REPLACES@/-l$(patsubst hip,amdhip64,$*)/' $< >$@

@@ -5,9 +5,11 @@
 python = $(or $(PYTHON),$$(python3 -c 'import pytest' 2>/dev/null && echo python3 || echo /usr/bin/python3))
 pytest = KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 $(python) -m pytest -p no:cacheprovider -ra --tb=short
 
-.PHONY: test test-gpu fuzz lint
+test_includes := $(defines) $(all_includes)
+
+.PHONY: test test-gpu fuzz lint loader-sources source-includes
 test:
-	@scripts/setup.sh test
+	@mk/self/setup.sh test
 	+@$(MAKE) --no-print-directory all
 	$(pytest) -q tests $(TESTS)
 
@@ -17,26 +19,32 @@ test-gpu: all
 # FUZZ selects some of the fuzzers by name.
 FUZZ_SECONDS ?= 600
 fuzz:
-	@scripts/setup.sh test
+	@mk/self/setup.sh test
 	+@$(MAKE) --no-print-directory all
-	KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests $(python) -m fuzz.fuzzing $(FUZZ_SECONDS) $(FUZZ)
+	KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests:tests/lib $(python) -m fuzz.fuzzing $(FUZZ_SECONDS) $(FUZZ)
 
 lint:
-	@scripts/setup.sh lint
+	@mk/self/setup.sh lint
 	+@$(MAKE) --no-print-directory all
-	scripts/lint.sh $(BUILD) $(tool_includes)
+	BUILD=$(BUILD) tests/lint/lint.sh
+
+# For the tests and linters that compile kiln's sources in their own way.
+loader-sources:
+	@echo $(runtime_sources)
+source-includes:
+	@echo $(test_includes)
 
 # Unit tests run on a build of their own, with AddressSanitizer and UBSan.
-unit_sources := $(filter-out tools/main.c tools/cmd/%,$(tool_sources)) $(runtime_sources)
+unit_sources := $(filter-out tools/main/% tools/cmd/% tools/step/%,$(tool_sources)) $(runtime_sources)
 unit_objects := $(unit_sources:%.c=$(BUILD)/unit/%.o)
 sanitize := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 .SECONDARY: $(unit_objects)
 
-$(BUILD)/unit/%.o: %.c Makefile $(codecs_found)
-	$(call quiet,CC) $(compile) $(tool_includes) $(sanitize)
+$(BUILD)/unit/%.o: %.c $(configuration)
+	$(call quiet,CC) $(compile) $(all_includes) $(sanitize) -MMD -MP -c $< -o $@
 $(BUILD)/unit/test_%: tests/unit/test_%.c tests/unit/unit.h $(unit_objects)
-	$(call quiet,LD) $(CC) -std=c11 -g $(CPPFLAGS) $(WARNINGS) -Wno-conversion $(tool_includes) $(sanitize) \
-	    $< $(unit_objects) $(demangler) $(json_parser) -lcmocka $(codecs:%=-l%) $(system_libs) -o $@
+	$(call quiet,LD) $(CC) -std=c11 -g $(CPPFLAGS) $(WARNINGS) -Wno-conversion $(test_includes) $(sanitize) \
+	    $< $(unit_objects) $(command_libs) -lcmocka $(libs) -o $@
 
 # So do the fuzzers, which need clang. They call the command's main as a function.
 fuzz_objects := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(tool_sources) $(runtime_sources) tests/fuzz/fuzz.c)
@@ -44,10 +52,10 @@ fuzz_harnesses := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(wildcard tests/fuzz/fuz
 fuzz_compiler = clang-19 -g $(sanitize) -fprofile-instr-generate -fcoverage-mapping
 .SECONDARY: $(fuzz_objects) $(fuzz_harnesses)
 
-$(BUILD)/fuzz/obj/%.o: %.c $(codecs_found)
-	$(call quiet,CC) $(fuzz_compiler) -std=c11 $(CPPFLAGS) $(tool_includes) -Dmain=kiln_main \
+$(BUILD)/fuzz/obj/%.o: %.c $(configuration)
+	$(call quiet,CC) $(fuzz_compiler) -std=c11 $(CPPFLAGS) $(test_includes) -Dmain=kiln_main \
 	    $(if $(filter %/xxhash.c,$<),-O2 -fno-sanitize=undefined,-fsanitize=fuzzer-no-link) -MMD -MP -c $< -o $@
 $(BUILD)/fuzz/fuzz_%: $(BUILD)/fuzz/obj/tests/fuzz/fuzz_%.o $(fuzz_objects)
-	$(call quiet,LD) $(fuzz_compiler) -fsanitize=fuzzer $^ $(demangler) $(json_parser) $(codecs:%=-l%) $(system_libs) -o $@
+	$(call quiet,LD) $(fuzz_compiler) -fsanitize=fuzzer $^ $(command_libs) $(libs) -o $@
 
 -include $(patsubst %.o,%.d,$(unit_objects) $(fuzz_objects) $(fuzz_harnesses))

@@ -36,7 +36,7 @@ static kiln_status check_interface(kiln_pack *pack, const char *name, const char
 }
 
 /* `linked` is the same object under the name that carries the header's fingerprint. Naming both is
- * what makes the linker report a mismatch with both fingerprints: see embed/archive.c. */
+ * what makes the linker report a mismatch with both fingerprints: see embed/archive/archive.c. */
 kiln_status kiln_library_check(kiln_library *library, const kiln_library *linked, const char *name,
                                const char *interface_hex) {
     if (library != linked)

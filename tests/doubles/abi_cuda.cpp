@@ -1,11 +1,11 @@
-// Compiles only if runtime/cuda_api.h agrees with NVIDIA's cuda.h.
+// Compiles only if runtime/driver/cuda/cuda_api.h agrees with NVIDIA's cuda.h.
 #include "abi.h"
-#include "cuda_api.h"
+#include "cuda/cuda_api.h"
 
 #include <cuda.h>
 
 #define KILN_CAPTURE_ID cuuint64_t
-#include "../../tune/timer_api.h"
+#include "../../runtime/addons/tune/timer_api.h"
 
 KILN_CUDA_FUNCTIONS(CHECK_FUNCTION)
 KILN_CUDA_CONSTANTS(CHECK_CONSTANT)

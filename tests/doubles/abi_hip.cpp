@@ -1,7 +1,7 @@
-// Compiles only if runtime/hip_api.h agrees with AMD's headers.
-#include "../../tune/timer_api.h"
+// Compiles only if runtime/driver/hip/hip_api.h agrees with AMD's headers.
+#include "../../runtime/addons/tune/timer_api.h"
 #include "abi.h"
-#include "hip_api.h"
+#include "hip/hip_api.h"
 
 // Without C++ template overloads, each name is one function.
 #define __HIP_DISABLE_CPP_FUNCTIONS__ // NOLINT(bugprone-reserved-identifier,cert-dcl*)

@@ -274,5 +274,5 @@ install(DIRECTORY $<TARGET_PROPERTY:demo,KILN_FOLDER>/ DESTINATION bin FILES_MAT
 
 def test_every_library_variable_of_the_manual_is_a_keyword():
     documented = {name for page in (ROOT / "docs").glob("*.md") for name in re.findall(r"^\| `<name>\.([a-z_]{2,})`", page.read_text(), re.M)}
-    keywords = set(re.findall(r"\b[A-Z_]+\b", re.search(r"set\(files .*?cmake_parse_arguments.*?\)", (ROOT / "cmake/kilnLibrary.cmake").read_text(), re.S)[0]))
+    keywords = set(re.findall(r"\b[A-Z_]+\b", re.search(r"set\(files .*?cmake_parse_arguments.*?\)", (ROOT / "mk/cmake/kilnLibrary.cmake").read_text(), re.S)[0]))
     assert "sources" in documented and {name.upper() for name in documented} <= keywords

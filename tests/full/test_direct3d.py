@@ -10,7 +10,7 @@ import pytest
 from cross import Wine, installed, windows_path
 from harness import TESTS, cuda_root, need, run, scenarios
 
-SOURCES = TESTS / "interop/windows"
+SOURCES = TESTS / "programs/interop/windows"
 DEVICES = {"cuda": "sm_86 sm_90", "hip": "gfx90a gfx1032"}
 CASES = [(vendor, name) for name in scenarios(SOURCES / "doubled.c") for vendor in DEVICES
          if name.split("_")[0] not in {"report", *DEVICES} - {vendor}]
@@ -23,8 +23,8 @@ def built(module_project, tmp_path_factory):
         (project / folder).symlink_to(need(f"/usr/include/{folder}"))
     with installed("x86_64-windows", tmp_path_factory.mktemp("cross")) as platform:
         cc = [*platform.cc, "-std=gnu11", "-Wall", "-Wextra", "-Werror", "-static-libgcc", "-isystem", "."]
-        cuda = [*cc, "-shared", "-isystem", cuda_root() / "include", TESTS / "interop/cuda.c"]
-        hip = [*cc, "-shared", "-D__HIP_PLATFORM_AMD__", TESTS / "interop/hip.c"]
+        cuda = [*cc, "-shared", "-isystem", cuda_root() / "include", TESTS / "runtime/addons/interop/cuda.c"]
+        hip = [*cc, "-shared", "-D__HIP_PLATFORM_AMD__", TESTS / "runtime/addons/interop/hip.c"]
         project.run(*cuda, "-o", "cuda.dll")
         project.run(*cuda, "-DWITHOUT_IMPORTS", "-Wno-unused-function", "-o", "no_imports.dll")
         project.run(*cuda, "-DWITHOUT_LUID", "-o", "no_luid.dll")

@@ -25,7 +25,7 @@ def rich(module_project):
         __global__ void kiln_pack() {}
         extern "C" __global__ void a_b() {}
         namespace a { __global__ void b() {} }""")
-    module_project.library({TESTS / "kernels/signatures.cu": None, "odd.cu": None}, "sm_90 gfx90a host").make()
+    module_project.library({TESTS / "programs/kernels/signatures.cu": None, "odd.cu": None}, "sm_90 gfx90a host").make()
     return module_project
 
 

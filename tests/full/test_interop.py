@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, STRICT, TESTS, TOOLS, cuda_root, need, run, scenarios
+from harness import NO_DRIVERS, ROOT, STRICT, TESTS, TOOLS, cuda_root, need, run, runtime_includes, scenarios
 from stub_programs import flags, needed
 from vulkan_programs import VULKAN, build_example, need_vulkan
 
-SOURCES = TESTS / "interop"
+SOURCES = TESTS / "programs/interop"
 HIP = "-D__HIP_PLATFORM_AMD__"
 DEVICES = {"cuda": "sm_86 sm_90", "hip": "gfx90a gfx1032"}
 CASES = [(vendor, name) for name in scenarios(SOURCES / "imports.c") for vendor in DEVICES
@@ -27,7 +27,7 @@ def built(module_project):
     project.run(*library, HIP, SOURCES / "hip.c", "-o", "hip.so")
     project.run(*library, SOURCES / "timeline_shim.c", VULKAN, "-o", "shim.so")
     project.run("cc", "-std=c11", "-D_GNU_SOURCE", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
-                f"-I{TESTS}/programs", f"-I{ROOT}/runtime", SOURCES / "imports.c", *ROOT.glob("interop/*.c"),
+                f"-I{TESTS}/programs", *runtime_includes(), SOURCES / "imports.c", *ROOT.glob("runtime/addons/interop/*.c"),
                 *flags("kiln"), VULKAN, "-o", "imports")
     return project
 
@@ -94,7 +94,7 @@ def test_the_example_starts_without_a_compute_driver(built, lavapipe):
 @pytest.mark.parametrize("vendor", ["cuda", "hip"])
 def test_the_vendors_libraries_have_the_entry_points(vendor):
     library = need(TOOLS / "hip6/lib/libamdhip64.so.6" if vendor == "hip" else cuda_root() / "lib/stubs/libcuda.so")
-    source = "".join((ROOT / "interop" / name).read_text() for name in ("vendor_api.h", f"{vendor}.c"))
+    source = "".join((ROOT / "runtime/addons/interop" / name).read_text() for name in ("vendor_api.h", f"{vendor}.c"))
     called = set(re.findall(rf"(?:, |[!?])({'hip' if vendor == 'hip' else 'cu'}[A-Z]\w+)", source))
     exported = set(re.findall(r" T (\w+)", run("nm", "-D", library)))
     assert len(called) > 12 and called - exported <= {"hipExternalMemoryGetMappedMipmappedArray"}
@@ -111,7 +111,7 @@ def test_declarations_agree_with_the_vendors(header):
     else:
         root = cuda_root() if header == "cuda" else need(*sorted(TOOLS.glob("cuda12/targets/*")) or ["CUDA 12"])
         options = ["-DCUDA", "-isystem", root / "include"]
-    run("c++", "-std=c++17", "-fsyntax-only", f"-I{ROOT}/interop", f"-I{ROOT}/runtime", *options, SOURCES / "abi.cpp")
+    run("c++", "-std=c++17", "-fsyntax-only", *runtime_includes(), *options, SOURCES / "abi.cpp")
 
 
 def test_the_header_stands_alone_and_the_loader_holds_none_of_it(prefix):

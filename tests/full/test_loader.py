@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, cuda_root, kiln_flags, need, run, scenarios
+from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, cuda_root, kiln_flags, loader_sources, need, run, runtime_includes, scenarios
 
 SOURCE = TESTS / "programs/loader.c"
 SELF_CHECKING = [name for name in scenarios(SOURCE) if not name.startswith("report_")]
@@ -27,7 +27,7 @@ def built(module_project):
     project.make()
     build_doubles(project)
     project.link(SOURCE)
-    runtime = [f"-I{ROOT}/runtime", f"-I{ROOT}/mk/include/host", *ROOT.glob("runtime/*.c")]
+    runtime = [*runtime_includes(), *loader_sources()]
     project.link(SOURCE, "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *runtime, output="asan")
     project.link(SOURCE, "-g", "-fsanitize=thread", *runtime, output="tsan")
     return project
@@ -140,7 +140,7 @@ def test_real_hip_runtimes_have_every_required_symbol(built, library):
 
 def test_hip_6_has_the_newer_symbols():
     exported = run("nm", "-D", need(TOOLS / "hip6/lib/libamdhip64.so.6"))
-    names = re.findall(r'X\("[!?]",\s+\w+,\s+(\w+)', (ROOT / "runtime/hip_api.h").read_text())
+    names = re.findall(r'X\("[!?]",\s+\w+,\s+(\w+)', (ROOT / "runtime/driver/hip/hip_api.h").read_text())
     assert len(names) > 15 and [name for name in names if f" {name}@" not in exported] == []
 
 
@@ -153,7 +153,7 @@ def test_declarations_match_the_vendors_headers(tmp_path, vendor):
         root = cuda_root() if vendor == "cuda" else next(need(TOOLS / "cuda12/targets").iterdir())
         flags = ["-isystem", root / "include"]
     source = TESTS / f"doubles/abi_{vendor.rstrip('12')}.cpp"
-    run("c++", "-std=c++17", f"-I{ROOT}/runtime", *flags, source, "-o", tmp_path / "abi")
+    run("c++", "-std=c++17", *runtime_includes(), *flags, source, "-o", tmp_path / "abi")
     assert run(tmp_path / "abi") == ""
 
 

@@ -8,7 +8,7 @@ import pytest
 from cross import DARWIN, installed
 from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, inspect, need, run, scenarios
 
-METAL = TESTS / "metal"
+METAL = TESTS / "doubles/metal"
 KERNELS = (METAL / "kernels.metal").read_text()
 SAXPY = "kernel void saxpy(constant int &n [[buffer(0)]], device float *y [[buffer(1)]]) { y[0] = VALUE; }\n"
 SANITIZE = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -31,8 +31,8 @@ def built(module_project):
 
 
 def with_metal(project, source, output, *flags):
-    loader = [*ROOT.glob("runtime/*.c"), *ROOT.glob("platforms/metal/*.c")]
-    folders = [f"-I{ROOT / name}" for name in ("runtime", "platforms", "mk/include/host")]
+    loader = [*loader_sources(), *ROOT.glob("runtime/driver/metal/*.c")]
+    folders = runtime_includes()
     return project.link(METAL / source, "-DKILN_HAVE_METAL", "-O1", *flags, *folders, *loader, output=output)
 
 
@@ -125,8 +125,8 @@ def test_an_unfit_metallib_is_explained(built, project, change, words):
 
 
 def test_damaged_metallibs_never_upset_the_readers(built):
-    readers = [ROOT / f"platforms/metal/{name}.c" for name in ("air", "bitstream", "function_list")]
-    built.link(METAL / "damage.c", "-O1", *SANITIZE, f"-I{ROOT}/runtime", f"-I{ROOT}/platforms", *readers, output="damage")
+    readers = [ROOT / f"runtime/driver/metal/{name}.c" for name in ("air", "bitstream", "function_list")]
+    built.link(METAL / "damage.c", "-O1", *SANITIZE, *runtime_includes(), *readers, output="damage")
     assert built.run("./damage", "all/kernels.metal.metallib") == ""
 
 
@@ -151,7 +151,7 @@ def test_the_command_builds_and_installs_for_macos(tmp_path):
 
 
 def test_the_elf_header_for_macos_agrees_with_glibcs(project):
-    ours = ROOT / "platforms/macos/include"
+    ours = ROOT / "runtime/base/macos/include"
     text = (ours / "elf.h").read_text()
     values = set(re.findall(r"\b(?:ELFMAG\d|SELFMAG|EI_\w+)", text) + re.findall(r"#define (\w+) \d", text))
     for fields, name in re.findall(r"struct \{(.*?)\} (\w+);", text, re.S):

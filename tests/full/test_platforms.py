@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from cross import COMPILERS, Wine, installed, qemu, windows_path
-from harness import ROOT, STRICT, TESTS, Project, cuda_root, fill, inspect, need, run, scenarios
+from harness import Project, ROOT, STRICT, TESTS, cuda_root, fill, inspect, need, run, runtime_includes, scenarios
 
 LOADER = TESTS / "programs/loader.c"
 BODIES = dict(re.findall(r"^static void (\w+)\(void\) \{(.*?)^\}", LOADER.read_text(), re.M | re.S))
@@ -49,9 +49,9 @@ def built(platform_named, images):
         shutil.copytree(images / "build/embed", project / "build/embed")
         shutil.copy(project / "build/embed/demo.kiln", project / "bücher 本.kiln")
         project.write("empty", "")
-        windows = [f"-I{TESTS}/platforms/posix", "-l:libwinpthread.a"] if name == WINDOWS else []
+        windows = [f"-I{TESTS}/programs/platforms/posix", "-l:libwinpthread.a"] if name == WINDOWS else []
         platform.link(project, LOADER, *windows, output="loader.exe")
-        platform.link(project, TESTS / "platforms/files.c", f"-I{ROOT}/runtime", output="files.exe")
+        platform.link(project, TESTS / "programs/platforms/files.c", *runtime_includes(), output="files.exe")
         double = [*platform.cc, "-std=c11", "-Wall", "-Werror", "-shared", "-fPIC", "-static-libgcc", "-D_GNU_SOURCE"]
         project.run(*double, "-isystem", cuda_root() / "include", TESTS / "doubles/cuda.c", "-o", "cuda.dll")
         (project / "hip").symlink_to(need("/usr/include/hip"))
@@ -87,7 +87,7 @@ def test_the_loaders_scenarios(request, built, name, scenario, vendor):
 @pytest.mark.parametrize("name", [WINDOWS, AARCH64])
 def test_files_and_paths(request, built, name):
     output = runner(request, name)("./files.exe", cwd=built(name).path)
-    assert output.split()[1::2] == scenarios(TESTS / "platforms/files.c")
+    assert output.split()[1::2] == scenarios(TESTS / "programs/platforms/files.c")
 
 
 def report(wine, program, vendor, cwd=None, **env):
@@ -168,7 +168,7 @@ def test_the_windows_dll_exports_the_header_and_runs(built, platform_named, wine
     # As Microsoft's tools would: their ABI and command line, and no library of mingw's.
     project.write("msvc.c", MAIN.replace("main", "start"))
     project.run(need("clang-19"), "--target=x86_64-pc-windows-msvc", "-ffreestanding", "-Wall", "-Werror", "-Ibuild/embed",
-                f"-I{ROOT}/runtime", "-c", "msvc.c", "-o", "msvc.obj")
+                *runtime_includes(), "-c", "msvc.c", "-o", "msvc.obj")
     project.run(need("lld-link-19"), "/wx", "/entry:start", "/subsystem:console", "/nodefaultlib", "msvc.obj", "build/embed/libdemo.a", lib / "kiln.lib")
     shutil.copy(lib / "kiln.dll", project.path)
     assert wine.run(project / "msvc.exe") == ""
@@ -226,7 +226,7 @@ def test_a_stale_header_fails_the_link_with_both_fingerprints(platform_named, sm
     small.write("second.c", '#include "demo.h"\nint second(void) { return (int)demo_check(); }\n')
     small.make("kernels", f"KILN_PLATFORM={name}")
     small.write("third.cpp", (small / "second.c").read_text().replace("second", "third"))
-    small.run(*platform.cc, "-x", "c++", *STRICT, "-Ibuild/embed", f"-I{ROOT}/runtime", "-c", "third.cpp", "-o", "third.o")
+    small.run(*platform.cc, "-x", "c++", *STRICT, "-Ibuild/embed", *runtime_includes(), "-c", "third.cpp", "-o", "third.o")
     assert platform.link(small, "main.c", "second.c", "third.o", output="app.exe") == ""
     expected, header = small.pack()["interface"], (small / "build/embed/demo.h").read_bytes()
     small.make("kernels", f"KILN_PLATFORM={name}", "demo.abi=2")
@@ -285,10 +285,10 @@ def test_impossible_platforms_are_explained(project, settings, words):
 def test_host_images_run_on_aarch64(platform_named, project):
     platform = platform_named(AARCH64)
     need("aarch64-linux-gnu-g++")
-    sources = {TESTS / "kernels" / name: None for name in ("signatures.cu", "semantics.cu")}
+    sources = {TESTS / "programs/kernels" / name: None for name in ("signatures.cu", "semantics.cu")}
     project.library(sources, "host", "demo.exports := tally").make("kernels", f"CC={platform.cc[0]}")
     program = TESTS / "programs/conformance.c"
-    platform.link(project, program, f"-I{TESTS}/kernels", "-Wno-psabi", archives=["build/embed/libdemo.a", "-lm"], output="app")
+    platform.link(project, program, f"-I{TESTS}/programs/kernels", "-Wno-psabi", archives=["build/embed/libdemo.a", "-lm"], output="app")
     assert qemu(project / "app").count("ok ") == len(scenarios(program))
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from harness import ROOT, bindings, cuda_tool, need
 
-sys.path.insert(0, str(ROOT / "bench"))
+sys.path.insert(0, str(ROOT / "tests/bench"))
 import workloads  # noqa: E402
 
 ALL = bool(os.environ.get("KILN_TEST_ALL"))

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, inspect, need, run, scenarios
+from harness import NO_DRIVERS, TESTS, inspect, loader_sources, need, run, runtime_includes, scenarios
 
-SOURCE = TESTS / "kernels/scratch/blocks.cu"
+SOURCE = TESTS / "programs/kernels/scratch/blocks.cu"
 PROGRAM, POOL = TESTS / "programs/scratch.c", TESTS / "programs/pool.c"
 DEVICES = {"cuda": "sm_90", "hip": "gfx942"}
 
@@ -16,7 +16,7 @@ DEVICES = {"cuda": "sm_90", "hip": "gfx942"}
 def built(module_project):
     module_project.library({SOURCE: None}, "sm_80 compute_80 gfx90a gfx942 host").make()
     module_project.link(PROGRAM)
-    runtime = ["-g", f"-I{ROOT}/runtime", f"-I{ROOT}/mk/include/host", *ROOT.glob("runtime/*.c")]
+    runtime = ["-g", *runtime_includes(), *loader_sources()]
     module_project.link(POOL, "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *runtime, output="asan")
     module_project.link(POOL, "-fsanitize=thread", *runtime, output="tsan")
     return module_project

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, fill, inspect, kiln_flags, run
+from harness import NO_DRIVERS, TESTS, fill, inspect, kiln_flags, loader_sources, run, runtime_includes
 from vendor_files import extracted, image
 
 TARGETS = "sm_80 sm_86 sm_90 compute_80 gfx90a:xnack- host"
@@ -180,7 +180,7 @@ def test_groups_beside_and_the_rest_within(whole, tmp_path):
 def test_threads_race_to_open_the_files(whole, project, sanitizer):
     sources = dict.fromkeys(sorted(TESTS.glob("kernels/loader/*.cu")))
     project.library(sources, "sm_80 sm_90", "demo.beside := all").make()
-    runtime = [f"-I{ROOT}/runtime", f"-I{ROOT}/mk/include/host", *ROOT.glob("runtime/*.c")]
+    runtime = [*runtime_includes(), *loader_sources()]
     program = project.link(TESTS / "programs/loader.c", f"-fsanitize={sanitizer}", "-fno-sanitize-recover=all", *runtime,
                            output="build/embed/app")
     env = {**NO_DRIVERS, "KILN_CUDA_LIBRARY": whole / "cuda.so", "DOUBLE": whole / "cuda.so", "VENDOR": "cuda",

@@ -24,7 +24,7 @@ OWN_ANSWERS = re.compile(r"(?<!Drv)GetError(Name|String)|hsa_status_string|hsa_i
 
 
 def names(api):
-    return (ROOT / f"stubs/{api}.names").read_text().split()
+    return (ROOT / f"runtime/addons/stubs/{api}.names").read_text().split()
 
 
 def real_hip(version):
@@ -86,7 +86,7 @@ def test_the_tables_hold_every_function_of_the_installed_headers(api, header, op
 
 
 def test_learning_adds_only_what_a_table_lacks(project):
-    shutil.copytree(ROOT / "stubs", project / "stubs")
+    shutil.copytree(ROOT / "runtime/addons/stubs", project / "stubs")
     assert project.run("stubs/learn.sh", "hip", real_hip(5), real_hip(6)) == ""
     newer = library(project, "newer.so", {"cuInit": 0, "cuAardvark_v2": 0, "private": 0})
     assert project.run("stubs/learn.sh", "cuda", newer) == "cuAardvark_v2\n"

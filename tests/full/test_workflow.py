@@ -22,7 +22,7 @@ def test_its_build_steps(project, tmp_path, prefix, name, proof, target):
     need(TOOLS / name / proof)
     need_targets(target)
     # The packages are those that set-up installs, and so the ones that this test runs with.
-    setup = (ROOT / "scripts/setup.sh").read_text()
+    setup = (ROOT / "mk/self/setup.sh").read_text()
     assert row["conda"] in setup and row["debian"] in setup
     first_project(project)
     path = tmp_path / "path"

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "assertions/instructions.h"
+#include "instructions.h"
 
 #include <fcntl.h>
 #include <sanitizer/common_interface_defs.h>

@@ -3,7 +3,7 @@
 #ifndef FUZZ_H
 #define FUZZ_H
 
-#include "ir/ir.h"
+#include "ir.h"
 #include "library.h"
 
 /* Each harness defines this. `input` is a copy that it may change, and is followed by a NUL. */

@@ -1,6 +1,6 @@
 /* Fatbins, offload bundles and their codecs, alone or in a host object or an archive. */
 #include "fuzz.h"
-#include "image/import.h"
+#include "import.h"
 
 void fuzz_one(span input) {
     imported modules = {0};

@@ -1,6 +1,6 @@
 /* ELF images: cubins with their attributes, AMD code objects with their notes, and host images. */
 #include "fuzz.h"
-#include "image/usage.h"
+#include "usage.h"
 
 void fuzz_one(span input) {
     elf_file file;

@@ -1,6 +1,6 @@
 /* LLVM IR: the parser, the rewriter, and the types that it declares. */
 #include "fuzz.h"
-#include "types/declared.h"
+#include "declared.h"
 
 void fuzz_one(span input) {
     ir_module parsed;

@@ -1,7 +1,7 @@
 /* Apple's metallib: its list of functions, and the types in their bitcode's metadata. */
 #include "fuzz.h"
-#include "image/image.h"
-#include "image/metallib.h"
+#include "image.h"
+#include "metallib.h"
 
 void fuzz_one(span input) {
     module whole = {.source = "k.metallib", .prebuilt = true};

@@ -1,8 +1,8 @@
 /* Short text: target names, lists of them, config, symbols and command lines. A line is one input.
  */
-#include "build/process.h"
-#include "build/settings.h"
-#include "build/targets.h"
+#include "process.h"
+#include "settings.h"
+#include "targets.h"
 #include "fuzz.h"
 
 static void try_target(const char *text, const char *other) {

@@ -1,6 +1,6 @@
 /* The scratch planner on PTX, LLVM IR or an object, and the notes that it leaves in PTX. */
 #include "fuzz.h"
-#include "scratch/scratch.h"
+#include "scratch.h"
 
 void fuzz_one(span input) {
     elf_file object;

@@ -1,7 +1,7 @@
 /* A Triton kernel's three files, as one input: its JSON, a NUL, its IR, a NUL, and its binary. */
 #include "cursor.h"
 #include "fuzz.h"
-#include "triton/triton.h"
+#include "triton.h"
 
 static span take_text(cursor *in) {
     return str_span(cursor_string(in));

@@ -1,6 +1,6 @@
 /* Tuning files: read, written again, and applied to a library with two variants of `fill`. */
 #include "fuzz.h"
-#include "image/image.h"
+#include "image.h"
 #include "tuning.h"
 
 static void add_variant(library *lib, const char *keys) {

@@ -43,7 +43,7 @@ def golden_images(project, pattern):
     return sorted((project / "images").glob(pattern))
 
 
-@fuzzer("runtime/view.c runtime/container.c runtime/decode.c runtime/lzma.c runtime/select.c runtime/variant.c tools/cmd/packs.c embed/pack_read.c")
+@fuzzer("runtime/pack/view.c runtime/pack/container.c runtime/pack/decode.c runtime/pack/lzma.c runtime/pack/select.c runtime/loader/variant.c tools/cmd/packs.c embed/pack/pack_read.c")
 def pack(project):
     small = [project.write(f"fill.{n}.ptx", f".version 8.0\n.target sm_{n}\n.global .u32 g;\n.entry fill(.param .u64 p) {{}}\n.entry k() {{}}")
              for n in (80, 86, 90)]
@@ -75,7 +75,7 @@ def elf(project):
     return contents(*(path for path in golden_images(project, "*") if path.suffix != ".ptx"))
 
 
-@fuzzer("tools/image/fatbin.c tools/image/bundle.c tools/image/expand.c tools/image/unwrap.c tools/image/ar_file.c tools/image/import.c")
+@fuzzer("tools/image/fatbin.c tools/image/bundle.c tools/image/expand.c tools/image/unwrap.c tools/image/ar_file.c tools/import/import.c")
 def containers(project):
     nvidia = [(target, vendor_files.image(project, target)) for target in ("sm_80", "compute_80")]
     amd = [("gfx90a", vendor_files.image(project, "gfx90a"))]
@@ -92,22 +92,22 @@ def containers(project):
             *(vendor_files.compressed_bundle(version, 0, plain, zlib.compress(plain)) for version in (1, 3))]
 
 
-@fuzzer("tools/image/metallib.c platforms/metal/air.c platforms/metal/bitstream.c platforms/metal/function_list.c")
+@fuzzer("tools/image/metallib.c runtime/driver/metal/air.c runtime/driver/metal/bitstream.c runtime/driver/metal/function_list.c")
 def metallib(project):
-    project.library({"k.metal": (TESTS / "metal/kernels.metal").read_text()}, "metal")
-    project.make(env={"LLVM_AS": need("llvm-as-19"), "XCRUN": TESTS / "metal/xcrun.py"})
+    project.library({"k.metal": (TESTS / "doubles/metal/kernels.metal").read_text()}, "metal")
+    project.make(env={"LLVM_AS": need("llvm-as-19"), "XCRUN": TESTS / "doubles/metal/xcrun.py"})
     project.run("kiln", "extract", "build/embed/demo.kiln", "-o", ".")
     return contents(project / "k.metal.metallib")
 
 
-@fuzzer("embed/tuning.c embed/tuning_apply.c")
+@fuzzer("tools/tune/tuning.c tools/tune/tuning_apply.c")
 def tuning(project):
     return [f"""kiln-tuning 1\nlibrary fuzz\n# a comment\ndevice sm_90 A GPU\nkernel fill\ncache cold
 variant N=1 {"0" * 32}\nvariant N=2 01{"0" * 30}\nshape 64x8\n time N=1 2.5us spread 0.4%\n time N=2 2us spread 1%
 shape 8,8\r\n rejected N=1 wrong results\nkernel gone\ndevice sm_80 Another\nkernel fill\nvariant N=1 old\nshape 1x1\n""".encode()]
 
 
-@fuzzer("tools/triton/metadata.c tools/triton/signature.c tools/triton/triton.c")
+@fuzzer("tools/import/metadata.c tools/import/signature.c tools/import/triton.c")
 def triton(project):
     about = {"name": "put", "hash": "ab", "triton_version": "3.6.0", "num_warps": 4, "target": {"warp_size": 32}, "shared": 64, "num_ctas": 2,
              "cluster_dims": [2, 1, 1], "launch_pdl": True, "global_scratch_size": 256, "global_scratch_align": 128, "profile_scratch_size": 0}
@@ -129,7 +129,7 @@ def scratch(project):
     return [*contents(built / "compute_80/k.cu.ptx", built / "gfx90a/k.cu.ll", built / "host/k.cu.ii.o"), jumps]
 
 
-@fuzzer("tools/types/dwarf.c tools/types/dwarf_sections.c tools/types/convert.c embed/type.c embed/header_types.c")
+@fuzzer("tools/types/dwarf.c tools/types/dwarf_sections.c tools/types/convert.c embed/model/type.c embed/header/header_types.c")
 def types(project):
     project.write("k.cu", TYPES)
     project.run(cuda_tool("nvcc"), "-G", "-ptx", "k.cu")
@@ -143,10 +143,10 @@ def types(project):
 def source(project):
     lowered = b"typedef unsigned long size_t; enum E {};\n__global__ __var_used__ void k(int n, const float *__restrict__ x){}"
     header = b'/* c */\n#ifndef G\n#define G\nnamespace a::b { struct Span : B { private: int x; }; }\ntypedef struct {} T; auto s = R"x(a)x";\n#endif'
-    return [*contents(DATA / "everyday.cu", TESTS / "kernels/semantics.cu"), lowered, header, b"#pragma a\nvoid f() { k<1><<<1, 2>>>(0); }"]
+    return [*contents(DATA / "everyday.cu", TESTS / "programs/kernels/semantics.cu"), lowered, header, b"#pragma a\nvoid f() { k<1><<<1, 2>>>(0); }"]
 
 
-@fuzzer("runtime/target.c support/names.c support/record.c")
+@fuzzer("runtime/pack/target.c embed/support/names.c embed/support/record.c")
 def names(project):
     return [b"sm_103\nsm_100f\nsm_90a\ncompute_80\nhost", b"sm_87\nsm_80\ncompute_86", b"gfx942:sramecc+:xnack-\ngfx9-4-generic\ngfx942:xnack+",
             b" 8.0+PTX;9.0a,90-real gfx90a:xnack- Hopper", b'N=(1 << 4) TEXT="a b"', b"_Z1kP15HIP_vector_typeIfLj4EE", b"_ZN2ns2tkIfLin4EEEvPT_S1_",

@@ -1,4 +1,4 @@
-/* Scratch memory with the caller's own streams and graphs, on tests/kernels/scratch. */
+/* Scratch memory with the caller's own streams and graphs, on tests/programs/kernels/scratch. */
 #include <cuda_runtime_api.h>
 
 #include "demo.h"

@@ -18,7 +18,7 @@ def with_cudart(project, source, output):
 
 @pytest.fixture(scope="module")
 def built(module_project):
-    module_project.library({TESTS / "kernels/scratch/blocks.cu": None}, "sm_90").make()
+    module_project.library({TESTS / "programs/kernels/scratch/blocks.cu": None}, "sm_90").make()
     module_project.link(ANYWHERE)
     with_cudart(module_project, STREAMS, "streams")
     return module_project

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 TESTS = ROOT / "tests"
 BUILD = os.environ.get("KILN_TEST_BUILD", "build")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -77,6 +77,20 @@ def need_targets(targets):
 @functools.lru_cache
 def kiln_flags():
     return shlex.split(run("pkg-config", "--cflags", "--libs", "kiln"))
+
+
+@functools.lru_cache
+def _ask_the_build(goal):
+    return run("make", "-s", "--no-print-directory", f"BUILD={BUILD}", goal, cwd=ROOT).split()
+
+
+def loader_sources():
+    """For a test that builds the loader its own way, such as with a sanitizer."""
+    return [ROOT / name for name in _ask_the_build("loader-sources")]
+
+
+def runtime_includes():
+    return [f"-I{ROOT / flag[2:]}" for flag in _ask_the_build("source-includes") if flag.startswith("-Iruntime")]
 
 
 def inspect(path):
@@ -175,10 +189,10 @@ int main(void) {{
 
 
 def conformance_library(project, targets):
-    """The kernels of tests/kernels, which tests/programs/conformance.c runs on any device."""
-    sources = {TESTS / "kernels" / name: None for name in ("signatures.cu", "semantics.cu")}
+    """The kernels of tests/programs/kernels, which tests/programs/conformance.c runs on any device."""
+    sources = {TESTS / "programs/kernels" / name: None for name in ("signatures.cu", "semantics.cu")}
     project.library(sources, targets, "demo.exports := tally").make()
-    return project.link(TESTS / "programs/conformance.c", f"-I{TESTS}/kernels", "-Wno-psabi")
+    return project.link(TESTS / "programs/conformance.c", f"-I{TESTS}/programs/kernels", "-Wno-psabi")
 
 
 def scenarios(source):

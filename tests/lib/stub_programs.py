@@ -5,7 +5,7 @@ import shlex
 
 from harness import TESTS, cuda_root, need, run
 
-SOURCES = TESTS / "stubs"
+SOURCES = TESTS / "programs/stubs"
 
 
 def flags(*packages):

@@ -1,10 +1,10 @@
-"""A project that tunes tests/kernels/tuned."""
+"""A project that tunes tests/programs/kernels/tuned."""
 
 import re
 
 from harness import TESTS
 
-SOURCE = TESTS / "kernels/tuned/work.cu"
+SOURCE = TESTS / "programs/kernels/tuned/work.cu"
 RULES = f"""
 tuner: {TESTS}/programs/tuner.c build/embed/libdemo.a build/embed/demo.h
 \t$(CC) -Ibuild/embed $(wordlist 1,2,$^) $(shell pkg-config --cflags --libs kiln-tune) -o $@

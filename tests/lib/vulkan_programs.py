@@ -19,7 +19,7 @@ def build_example(project):
     need_vulkan(), cuda_tool("nvcc")
     shutil.copytree(ROOT / "examples/vulkan", project.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build"))
     project.make("KILN_LIBS=ramp paint", "ramp.targets=sm_90", "paint.targets=sm_90", f"CFLAGS=-O2 {' '.join(STRICT)}",
-                 f"paint.sources={TESTS}/interop/paint.cu", "build/share_buffer", "kernels")
-    project.run("cc", "-std=c11", *STRICT, "-I.", "-Ibuild/embed", TESTS / "interop/vulkan_image.c", "graphics.c",
+                 f"paint.sources={TESTS}/programs/interop/paint.cu", "build/share_buffer", "kernels")
+    project.run("cc", "-std=c11", *STRICT, "-I.", "-Ibuild/embed", TESTS / "programs/interop/vulkan_image.c", "graphics.c",
                 "build/embed/libpaint.a", *flags("kiln-interop"), VULKAN, "-o", "build/share_image")
     return project

@@ -4,11 +4,11 @@ mypy --strict --cache-dir "$build/lint/mypy" --no-site-packages --ignore-missing
     --allow-untyped-decorators mk/triton_compile.py examples/triton
 tidy 'tune/*.c' -std=c11
 
-scratch=$(header_for scratch host tests/kernels/scratch/blocks.cu)
+scratch=$(header_for scratch host tests/programs/kernels/scratch/blocks.cu)
 for program in tests/programs/scratch.c tests/programs/pool.c tests/gpu/scratch_streams.c; do
     tidy "$program" "${programs[@]}" -isystem "$scratch"
 done
-tidy tests/programs/tuner.c -std=c11 -Itune -isystem "$(header_for tuner host tests/kernels/tuned/work.cu)"
+tidy tests/programs/tuner.c -std=c11 -Itune -isystem "$(header_for tuner host tests/programs/kernels/tuned/work.cu)"
 
 # example_header NAME VARIABLE=VALUE...: builds an example's library, and prints its header's folder
 example_header() {

@@ -52,8 +52,8 @@ tidy 'tests/doubles/*.cpp' -std=c++17 "${vendors[@]}"
 tidy 'tests/programs/comgr_witness.c' -std=c11 "${vendors[@]}"
 programs=(-std=c11 -Itests/programs -Itests/kernels "${vendors[@]}")
 tidy 'kernels/*.c' "${programs[@]}" -isystem "$(header_for demo host kernels/*.cu)"
-tidy tests/programs/conformance.c "${programs[@]}" -isystem "$(header_for conformance host tests/kernels/*.cu)"
-tidy tests/programs/loader.c "${programs[@]}" -isystem "$(header_for loader host tests/kernels/loader/*.cu)"
+tidy tests/programs/conformance.c "${programs[@]}" -isystem "$(header_for conformance host tests/programs/kernels/*.cu)"
+tidy tests/programs/loader.c "${programs[@]}" -isystem "$(header_for loader host tests/programs/kernels/loader/*.cu)"
 tidy tests/gpu/features.c "${programs[@]}" -isystem "$(header_for features sm_90 tests/gpu/features.cu)"
 for part in scripts/lint.d/*.sh; do
     # shellcheck source=/dev/null

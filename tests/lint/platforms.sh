@@ -6,6 +6,6 @@ tidy ':(glob)platforms/*.c' -std=c11
 tidy 'platforms/metal/*.c' -std=c11
 tidy 'platforms/windows/*.c' "${mingw[@]}"
 tidy 'platforms/macos/*.c' "${darwin[@]}" -Iplatforms/macos/include
-tidy 'tests/platforms/*.c' -std=c11 -Itests/programs -isystem "$(header_for loader host tests/kernels/loader/*.cu)"
-metal=(-std=c11 -Itests/programs -isystem "$(LLVM_AS=llvm-as-19 XCRUN=tests/metal/xcrun.py header_for metal metal tests/metal/kernels.metal)")
-tidy 'tests/metal/*.c' "${metal[@]}"
+tidy 'tests/programs/platforms/*.c' -std=c11 -Itests/programs -isystem "$(header_for loader host tests/programs/kernels/loader/*.cu)"
+metal=(-std=c11 -Itests/programs -isystem "$(LLVM_AS=llvm-as-19 XCRUN=tests/doubles/metal/xcrun.py header_for metal metal tests/doubles/metal/kernels.metal)")
+tidy 'tests/doubles/metal/*.c' "${metal[@]}"

@@ -1,4 +1,4 @@
-/* Runs tests/kernels on the default device through the generated launchers. */
+/* Runs tests/programs/kernels on the default device through the generated launchers. */
 #include "shared_types.h"
 
 #include "demo.h"

@@ -1,4 +1,4 @@
-/* Scratch memory on whichever device KILN_DEVICE names, with tests/kernels/scratch. */
+/* Scratch memory on whichever device KILN_DEVICE names, with tests/programs/kernels/scratch. */
 #include "demo.h"
 #include "expect.h"
 #include "scratch_check.h"

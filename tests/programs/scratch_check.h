@@ -1,4 +1,4 @@
-/* The launch and the right result of `mix` in tests/kernels/scratch. */
+/* The launch and the right result of `mix` in tests/programs/kernels/scratch. */
 #ifndef SCRATCH_CHECK_H
 #define SCRATCH_CHECK_H
 

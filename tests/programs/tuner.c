@@ -1,4 +1,4 @@
-/* A tuning program for tests/kernels/tuned. A variant has 10 + 30 |n - WAY| threads for the shape
+/* A tuning program for tests/programs/kernels/tuned. A variant has 10 + 30 |n - WAY| threads for the shape
  * (n, any), which is what the doubles' events measure. WAY 9 has more threads than any device. */
 #include "demo.h"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, bindings, conformance_library, fill, need, run, scenarios
+from harness import NO_DRIVERS, ROOT, TESTS, bindings, conformance_library, fill, need, run, runtime_includes, scenarios
 
 CONFORMANCE = scenarios(TESTS / "programs/conformance.c")
 
@@ -72,9 +72,9 @@ def test_the_portable_fibers_work_too(project, prefix):
     """Other processors than x86-64 switch stacks with ucontext."""
     run("cp", "-a", prefix, project / "kiln")
     project.run("cc", "-c", "-O2", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-DKILN_PORTABLE_FIBERS",
-                f"-I{ROOT}/mk/include/host", *ROOT.glob("runtime/host/*.c"))
+                *runtime_includes(), *ROOT.glob("runtime/driver/host/executor/*.c"))
     project.run("ar", "rcs", "kiln/lib/libkiln-host.a", "executor.o", "fiber.o")
-    project.library({TESTS / "kernels/semantics.cu": None}, "host", "KILN := kiln/bin/kiln").make()
+    project.library({TESTS / "programs/kernels/semantics.cu": None}, "host", "KILN := kiln/bin/kiln").make()
     project.run("kiln", "extract", "build/embed/demo.kiln", "-o", "out")
     assert any(name.startswith("swapcontext") for name in bindings(project / "out/semantics.host.so"))
     run(project.program("""int x[] = {1, 2, 3}; one.block.x = 3; one.shared_bytes = sizeof x;

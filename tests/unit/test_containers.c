@@ -1,9 +1,9 @@
 /* Damaged fatbins and bundles are refused or read, and never out of bounds. */
-#include "image/bundle.h"
-#include "image/expand.h"
-#include "image/export.h"
-#include "image/import.h"
-#include "image/unwrap.h"
+#include "bundle.h"
+#include "expand.h"
+#include "export.h"
+#include "import.h"
+#include "unwrap.h"
 #include "unit.h"
 
 #include <ar.h>

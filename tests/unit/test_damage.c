@@ -1,6 +1,6 @@
 /* Damaged input is refused, is never read out of bounds, and never reaches a driver. */
 #include "container.h"
-#include "image/image.h"
+#include "image.h"
 #include "pack.h"
 #include "unit.h"
 

@@ -1,5 +1,5 @@
 /* Properties of the rewriter, and symbols' source names. */
-#include "ir/ir.h"
+#include "ir.h"
 #include "names.h"
 #include "unit.h"
 

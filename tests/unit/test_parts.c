@@ -1,5 +1,5 @@
 /* Random libraries with variants, launch traits and tuned choices survive being cut and joined. */
-#include "image/import.h"
+#include "import.h"
 #include "parts.h"
 #include "unit.h"
 

@@ -1,7 +1,7 @@
 #include "assertions.h"
 
 #include "instructions.h"
-#include "report/report.h"
+#include "report.h"
 #include "rules.h"
 
 enum { MOST_SHOWN = 10 };

@@ -2,7 +2,7 @@
 #ifndef ASSERTIONS_INSTRUCTIONS_H
 #define ASSERTIONS_INSTRUCTIONS_H
 
-#include "ir/ir.h"
+#include "ir.h"
 
 /* A function, or a variable, whose initializer may name functions. */
 typedef struct code_unit {

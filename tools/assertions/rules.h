@@ -2,7 +2,7 @@
 #ifndef ASSERTIONS_RULES_H
 #define ASSERTIONS_RULES_H
 
-#include "image/usage.h"
+#include "usage.h"
 #include "record.h"
 
 typedef struct {

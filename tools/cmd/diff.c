@@ -1,8 +1,8 @@
 #include "command.h"
 
-#include "report/compare.h"
-#include "report/json_out.h"
-#include "report/table.h"
+#include "compare.h"
+#include "json_out.h"
+#include "table.h"
 
 #include <stdio.h>
 #include <stdlib.h>

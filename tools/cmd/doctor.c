@@ -1,8 +1,8 @@
 #include "command.h"
 
-#include "build/process.h"
+#include "process.h"
 #include "driver.h"
-#include "report/machine.h"
+#include "machine.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "image/export.h"
+#include "export.h"
 #include "parts.h"
 
 #include <stdio.h>

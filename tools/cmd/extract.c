@@ -1,7 +1,7 @@
 #include "command.h"
 
 #include "beside.h"
-#include "image/image.h"
+#include "image.h"
 
 #include <stdlib.h>
 

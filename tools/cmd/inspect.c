@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "report/report.h"
+#include "report.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "command.h"
 
-#include "build/finish_ir.h"
-#include "image/import.h"
+#include "finish_ir.h"
+#include "import.h"
 
 static const char *default_name(const char *output) {
     const char *base = path_base(output), *stem = str_slice(base, base + strcspn(base, "."));

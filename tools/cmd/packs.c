@@ -5,7 +5,7 @@
 #include "container.h"
 #include "file.h"
 #include "foreign.h"
-#include "image/ar_file.h"
+#include "ar_file.h"
 #include "map.h"
 
 #include <elf.h>

@@ -1,7 +1,7 @@
 #include "command.h"
 
 #include "file.h"
-#include "ir/ir.h"
+#include "ir.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "command.h"
 
-#include "build/recipe.h"
-#include "report/report.h"
+#include "recipe.h"
+#include "report.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "tune/tuner.h"
+#include "tuner.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * and 13, and the tests hold the results against `ptxas -v` and cuobjdump. */
 #include "usage.h"
 
-#include "ir/ir.h"
+#include "ir.h"
 
 enum {
     INFO_MIN_STACK = 0x12,

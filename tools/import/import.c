@@ -1,8 +1,8 @@
 #include "import.h"
 
 #include "image.h"
-#include "scratch/scratch.h"
-#include "triton/triton.h"
+#include "scratch.h"
+#include "triton.h"
 #include "unwrap.h"
 
 #include <stdio.h>

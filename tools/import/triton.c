@@ -1,7 +1,7 @@
 #include "triton.h"
 
-#include "build/recipe.h"
-#include "image/image.h"
+#include "../toolchain/recipe.h"
+#include "image.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #ifndef TRITON_TRITON_H
 #define TRITON_TRITON_H
 
-#include "image/import.h"
+#include "import.h"
 
 typedef struct {
     const char *origin;

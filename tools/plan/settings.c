@@ -1,6 +1,6 @@
 #include "settings.h"
 
-#include "cuda_find.h"
+#include "cuda/cuda_find.h"
 #include "library.h"
 
 #include <fnmatch.h>

@@ -1,7 +1,7 @@
 #include "report.h"
 
 #include "beside.h"
-#include "ir/ir.h"
+#include "ir.h"
 #include "table.h"
 
 #include <stdlib.h>

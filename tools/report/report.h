@@ -2,7 +2,7 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include "image/usage.h"
+#include "usage.h"
 #include "select.h"
 
 typedef struct report_image {

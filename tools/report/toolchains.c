@@ -1,7 +1,7 @@
 #include "machine.h"
 
-#include "build/toolchain.h"
-#include "build/triton.h"
+#include "toolchain.h"
+#include "triton/triton.h"
 #include "table.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
  *   call void asm sideeffect "kiln.release", "~{memory}"() */
 #include "scratch.h"
 
-#include "ir/ir.h"
+#include "ir.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Scratch in PTX: `kiln.scratch %rd1, 1024, 16;` requests, and `kiln.release;` ends the latest. */
 #include "scratch.h"
 
-#include "ir/lexer.h"
+#include "lexer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SCRATCH_SCRATCH_H
 #define SCRATCH_SCRATCH_H
 
-#include "image/image.h"
+#include "image.h"
 #include "plan.h"
 
 /* Replace the markers of kiln_scratch.h with addresses. Each kernel that needs scratch gets hidden

@@ -1,12 +1,12 @@
 /* IR to image: plan scratch, export, fingerprint, stamp, assemble. */
 #include "step.h"
 
-#include "assertions/assertions.h"
-#include "build/locate.h"
-#include "image/image.h"
-#include "ir/ir.h"
-#include "ir/lower.h"
-#include "scratch/scratch.h"
+#include "assertions.h"
+#include "locate.h"
+#include "image.h"
+#include "ir.h"
+#include "lower.h"
+#include "scratch.h"
 
 #include <stdlib.h>
 

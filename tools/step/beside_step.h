@@ -2,7 +2,7 @@
 #ifndef CMD_BESIDE_STEP_H
 #define CMD_BESIDE_STEP_H
 
-#include "build/recipe.h"
+#include "recipe.h"
 #include "parts.h"
 
 /* Adds the settings to the module step's recipe, or the embed step's. */

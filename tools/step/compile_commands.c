@@ -4,8 +4,8 @@
  * with its recipe, so it can replace its own and leave every other line as it is. */
 #include "step.h"
 
-#include "build/variants.h"
-#include "report/json_out.h"
+#include "variants.h"
+#include "json_out.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -2,12 +2,12 @@
  * Keeping them apart is what lets `make -n` write nothing, and `make clean` need no toolchain. */
 #include "command.h"
 
-#include "assertions/assertions.h"
+#include "assertions.h"
 #include "beside_step.h"
-#include "build/platform_find.h"
-#include "build/toolchain.h"
-#include "build/triton.h"
-#include "build/variants.h"
+#include "platform_find.h"
+#include "toolchain.h"
+#include "triton/triton.h"
+#include "variants.h"
 #include "library.h"
 
 #include <stdio.h>

@@ -2,9 +2,9 @@
  * so host code is recompiled only for a new interface, and relinked only for new images. */
 #include "step.h"
 
-#include "assertions/assertions.h"
+#include "assertions.h"
 #include "beside_step.h"
-#include "image/import.h"
+#include "import.h"
 #include "tuning.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* `front` and `types`: the steps that run a front end. */
 #include "step.h"
 
-#include "build/triton.h"
+#include "triton/triton.h"
 
 static bool produce_ir(const job *step, const char *sets_folder, span *out) {
     const toolchain *tools = toolchain_of(step->target.vendor);

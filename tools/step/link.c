@@ -1,8 +1,8 @@
 /* A library's relocatable objects and device libraries to one stamped image. */
 #include "step.h"
 
-#include "image/ar_file.h"
-#include "image/image.h"
+#include "ar_file.h"
+#include "image.h"
 
 #include <ar.h>
 

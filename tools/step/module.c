@@ -4,10 +4,10 @@
 #include "step.h"
 
 #include "beside_step.h"
-#include "build/variants.h"
-#include "image/image.h"
-#include "image/metallib.h"
-#include "triton/triton.h"
+#include "variants.h"
+#include "image.h"
+#include "metallib.h"
+#include "triton.h"
 
 typedef struct {
     const arguments *given;

@@ -3,7 +3,7 @@
  * at run time. It cannot list the headers that it read, so the host's preprocessor does. */
 #include "command.h"
 
-#include "build/process.h"
+#include "process.h"
 #include "file.h"
 
 #include <dlfcn.h>

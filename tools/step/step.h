@@ -2,7 +2,7 @@
 #ifndef CMD_STEP_H
 #define CMD_STEP_H
 
-#include "build/toolchain.h"
+#include "toolchain.h"
 #include "command.h"
 
 #define STEP_OPTIONS " --output=! --recipe=! --source=! --launcher= --variant= --verbose "

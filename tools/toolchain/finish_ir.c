@@ -1,8 +1,8 @@
 #include "finish_ir.h"
 
-#include "hip_find.h"
-#include "ir/ir.h"
-#include "scratch/scratch.h"
+#include "hip/hip_find.h"
+#include "ir.h"
+#include "scratch.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define BUILD_FINISH_IR_H
 
 #include "file.h"
-#include "settings.h"
+#include "../plan/settings.h"
 
 typedef struct {
     const char *output;    /* temporary files go beside it */

@@ -5,7 +5,7 @@
 #define BUILD_RECIPE_H
 
 #include "process.h"
-#include "settings.h"
+#include "../plan/settings.h"
 
 typedef struct {
     const settings *from;

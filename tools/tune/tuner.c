@@ -1,6 +1,6 @@
 #include "tuner.h"
 
-#include "../../tune/protocol.h"
+#include "protocol.h"
 #include "worker.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "worker.h"
 
-#include "../../tune/protocol.h"
+#include "protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* A running copy of the user's tuning program: see tune/protocol.h. */
+/* A running copy of the user's tuning program: see runtime/addons/tune/protocol.h. */
 #ifndef TUNE_WORKER_H
 #define TUNE_WORKER_H
 

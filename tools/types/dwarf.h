@@ -3,8 +3,8 @@
 #ifndef TYPES_DWARF_H
 #define TYPES_DWARF_H
 
-#include "image/elf_file.h"
-#include "ir/ir.h"
+#include "elf_file.h"
+#include "ir.h"
 
 enum {
     TAG_ARRAY = 0x01,

@@ -10,7 +10,7 @@ command -v dpkg-shlibdeps >/dev/null || {
 version=$1 architecture=$(dpkg --print-architecture)
 out=$(realpath "$3")/kiln_${version}_$architecture.deb
 maintainer="${DEBFULLNAME:-The kiln project} <${DEBEMAIL:-kiln@example.org}>"
-SOURCE_DATE_EPOCH=$(packaging/source-date.sh)
+SOURCE_DATE_EPOCH=$(mk/self/packaging/source-date.sh)
 export SOURCE_DATE_EPOCH
 
 cd "$2"

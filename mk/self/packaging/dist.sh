@@ -19,7 +19,7 @@ fi
 
 files | LC_ALL=C sort -z |
     tar --create --null --no-recursion --files-from=- --format=gnu --transform="s,^,$name/,S" \
-        --owner=0 --group=0 --numeric-owner --mode=u+w,go-w,a+rX --mtime="@$(packaging/source-date.sh)" |
+        --owner=0 --group=0 --numeric-owner --mode=u+w,go-w,a+rX --mtime="@$(mk/self/packaging/source-date.sh)" |
     gzip -9n >"$out.part"
 mv "$out.part" "$out"
 echo "$out"

@@ -3,10 +3,10 @@
 #ifndef KILN_VENDOR_H
 #define KILN_VENDOR_H
 
-#include "cuda_api.h"
+#include "cuda/cuda_api.h"
 #include "driver.h"
 #include "dynlib.h"
-#include "hip_api.h"
+#include "hip/hip_api.h"
 #include "kiln_interop.h"
 #include "vendor_api.h"
 

@@ -1,5 +1,5 @@
 /* The slice of CUDA and HIP that imports things. HIP copies CUDA's calls and most of its structs.
- * tests/interop/abi.cpp holds these against the vendors' headers. */
+ * tests/programs/interop/abi.cpp holds these against the vendors' headers. */
 #ifndef KILN_VENDOR_API_H
 #define KILN_VENDOR_API_H
 

@@ -1,5 +1,5 @@
 /* The slice of Vulkan that interop calls, so that it builds with no Vulkan header.
- * tests/interop/abi.cpp holds it against Khronos's. Handles are void *, and enums int. */
+ * tests/programs/interop/abi.cpp holds it against Khronos's. Handles are void *, and enums int. */
 #ifndef KILN_VULKAN_API_H
 #define KILN_VULKAN_API_H
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Adds the functions that a vendor's libraries export to one of the tables, and prints the new ones.
 #
-#   stubs/learn.sh cuda /usr/local/cuda/lib64/stubs/libcuda.so
+#   runtime/addons/stubs/learn.sh cuda /usr/local/cuda/lib64/stubs/libcuda.so
 set -euo pipefail
 export LC_ALL=C
 

@@ -1,4 +1,4 @@
-/* What timing needs beside runtime/stream_api.h, in the same form. */
+/* What timing needs beside runtime/driver/stream_api.h, in the same form. */
 #ifndef TUNE_TIMER_API_H
 #define TUNE_TIMER_API_H
 

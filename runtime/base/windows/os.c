@@ -1,4 +1,4 @@
-/* runtime/os.h on Windows. */
+/* runtime/base/os.h on Windows. */
 #include "win32.h"
 
 #include <stdio.h>

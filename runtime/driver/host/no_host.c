@@ -1,4 +1,4 @@
-/* Takes the place of runtime/host.c where there is no loader for ELF images. */
+/* Takes the place of runtime/driver/host/host.c where there is no loader for ELF images. */
 #include "driver.h"
 
 static kiln_status start(int *out_count) {

@@ -1,4 +1,4 @@
-// What tests/metal/driver.c launches. The double of xcrun reads only the signatures.
+// What tests/doubles/metal/driver.c launches. The double of xcrun reads only the signatures.
 struct Range { ushort first; ushort last; };
 struct Shape { bool flip; float3 scale; Range ranges[2]; packed_float3 origin; long seed; half bias; };
 

@@ -1,5 +1,5 @@
 // Compiles only if interop's declarations agree with the header that CUDA, HIP or VULKAN names.
-#include "../doubles/abi.h"
+#include "../../doubles/abi.h"
 #include "kiln_interop.h"
 #include "vendor_api.h"
 #include "vulkan_api.h"

@@ -2,7 +2,7 @@
  * WITHOUT_IMPORTS leaves out some entry points. */
 #define cuLaunchKernel counted_launch
 #define cuMemFree_v2 plain_free
-#include "../doubles/cuda.c" // NOLINT(bugprone-suspicious-include): it has the contexts
+#include "../../doubles/cuda.c" // NOLINT(bugprone-suspicious-include): it has the contexts
 #undef cuLaunchKernel
 #undef cuMemFree_v2
 

@@ -2,7 +2,7 @@
  * never closes a descriptor, and without DOUBLE_ROCM6 cannot map an image. */
 #define hipFree plain_free
 #define hipGetDevicePropertiesR0600 plain_properties
-#include "../doubles/hip.c" // NOLINT(bugprone-suspicious-include): it has the current device
+#include "../../doubles/hip.c" // NOLINT(bugprone-suspicious-include): it has the current device
 #undef hipFree
 #undef hipGetDevicePropertiesR0600
 

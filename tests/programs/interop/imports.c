@@ -3,7 +3,7 @@
 #include "expect.h"
 #include "sharing.h"
 
-#include "../doubles/double.h"
+#include "../../doubles/double.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

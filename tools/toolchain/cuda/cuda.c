@@ -1,7 +1,7 @@
 /* NVIDIA: nvcc to PTX, ptxas to a cubin. */
 #include "cuda_find.h"
 
-#include "types/declared.h"
+#include "declared.h"
 
 #include <stdio.h>
 

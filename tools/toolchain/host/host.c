@@ -4,12 +4,12 @@
 #include "toolchain.h"
 
 #include "format.h"
-#include "ir/lower.h"
-#include "kiln_host_abi.h"
+#include "lower.h"
+#include "host/kiln_host_abi.h"
 #include "names.h"
 #include "platform_find.h"
-#include "scratch/scratch.h"
-#include "types/declared.h"
+#include "scratch.h"
+#include "declared.h"
 
 enum { SECTION_RETAINED = 1 << 21 };
 

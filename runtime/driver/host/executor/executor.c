@@ -4,7 +4,7 @@
  * thread-local storage per-block storage: that is what __shared__ becomes. A fiber runs until it
  * ends or waits, so a kernel without barriers only ever uses one stack. */
 #include "fiber.h"
-#include "kiln_host_abi.h"
+#include "host/kiln_host_abi.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -5,7 +5,7 @@
 
 #include "../sharing.h"
 
-#include "../../doubles/double.h"
+#include "../../../doubles/double.h"
 
 #define VK_USE_PLATFORM_WIN32_KHR
 #include <kiln_interop.h>

@@ -1,6 +1,6 @@
 /* The kiln command: parses the command line, and turns a failure into a message and a status. */
-#include "build/process.h"
-#include "cmd/command.h"
+#include "process.h"
+#include "command.h"
 #include "file.h"
 
 #include <stdio.h>

@@ -1,0 +1,1 @@
+include mk/self/cross/macos.mk
