@@ -4,7 +4,7 @@ data += $(addprefix share/doc/kiln/,LICENSE README.md $(wildcard docs/*.md docs/
 $(BUILD)/share/doc/kiln/%: %
 	@mkdir -p $(@D) && cp $< $@
 
-# These come from the command's own --help, so a cross build, which cannot run it, has none.
+# The command writes these from its tables of options, so a cross build, which cannot run it, has none.
 completions := share/bash-completion/completions/kiln share/zsh/site-functions/_kiln \
     share/fish/vendor_completions.d/kiln.fish
 ifneq ($(filter $(shell uname -m)-%,$(filter %-linux %-linux-gnu %-linux-musl,$(shell $(CC) -dumpmachine))),)
@@ -12,9 +12,9 @@ data += share/man/man1/kiln.1 $(completions)
 data_patterns += share/man/man1/kiln-*.1
 endif
 
-$(addprefix $(BUILD)/,share/man/man1/kiln.1 $(completions)) &: $(BUILD)/bin/kiln \
-    mk/self/packaging/from-help.sh $(wildcard mk/self/packaging/*.awk)
-	$(call quiet,DOC) mk/self/packaging/from-help.sh $(BUILD)
+$(addprefix $(BUILD)/,share/man/man1/kiln.1 $(completions)) &: $(BUILD)/bin/kiln
+	$(call quiet,DOC) rm -f $(BUILD)/share/man/man1/kiln-*.1 && \
+	    $< manuals -o $(BUILD)/share --date "$$(date -u -d "@$$(mk/self/packaging/source-date.sh)" +%F)"
 
 .PHONY: dist deb
 dist:

@@ -1,6 +1,6 @@
 /* LLVM IR: the parser, the rewriter, and the types that it declares. */
-#include "fuzz.h"
 #include "declared.h"
+#include "fuzz.h"
 
 void fuzz_one(span input) {
     ir_module parsed;

@@ -1,9 +1,9 @@
 /* Short text: target names, lists of them, config, symbols and command lines. A line is one input.
  */
+#include "fuzz.h"
 #include "process.h"
 #include "settings.h"
 #include "targets.h"
-#include "fuzz.h"
 
 static void try_target(const char *text, const char *other) {
     kiln_target target, again, device;

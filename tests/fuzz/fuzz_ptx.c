@@ -1,7 +1,7 @@
 /* PTX: the parser, the rewriter, the splitter, and PTX as an image. */
+#include "declared.h"
 #include "fuzz.h"
 #include "image.h"
-#include "declared.h"
 
 void fuzz_one(span input) {
     ir_module parsed;

@@ -1,7 +1,7 @@
 /* The three readers of C++ text: lowering for `host`, nvcc's lowered C, and a type's own header. */
+#include "declared.h"
 #include "fuzz.h"
 #include "lower.h"
-#include "declared.h"
 
 void fuzz_one(span input) {
     span lowered;

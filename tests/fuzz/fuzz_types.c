@@ -1,8 +1,8 @@
 /* Declared types: DWARF in PTX or in an object, or the build's file of types, and on to the header.
  */
+#include "declared.h"
 #include "fuzz.h"
 #include "image.h"
-#include "declared.h"
 
 static bool read_dwarf(span input, signatures *out) {
     type_reader reader = {0};

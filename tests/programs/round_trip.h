@@ -1,4 +1,5 @@
-/* One launch of tests/programs/kernels/process on $KILN_DEVICE. With $DOUBLE set, no kernel really runs. */
+/* One launch of tests/programs/kernels/process on $KILN_DEVICE. With $DOUBLE set, no kernel really
+ * runs. */
 #ifndef ROUND_TRIP_H
 #define ROUND_TRIP_H
 

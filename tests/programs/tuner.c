@@ -1,5 +1,6 @@
-/* A tuning program for tests/programs/kernels/tuned. A variant has 10 + 30 |n - WAY| threads for the shape
- * (n, any), which is what the doubles' events measure. WAY 9 has more threads than any device. */
+/* A tuning program for tests/programs/kernels/tuned. A variant has 10 + 30 |n - WAY| threads for
+ * the shape (n, any), which is what the doubles' events measure. WAY 9 has more threads than any
+ * device. */
 #include "demo.h"
 
 #include <kiln_tune.h>

@@ -3,8 +3,8 @@
 #include "expand.h"
 #include "export.h"
 #include "import.h"
-#include "unwrap.h"
 #include "unit.h"
+#include "unwrap.h"
 
 #include <ar.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #ifndef ASSERTIONS_ASSERTIONS_H
 #define ASSERTIONS_ASSERTIONS_H
 
-#include "recipe.h"
 #include "ir.h"
+#include "recipe.h"
 #include "view.h"
 
 /* For an assemble recipe, and for the embed recipe. */

@@ -2,8 +2,8 @@
 #ifndef ASSERTIONS_RULES_H
 #define ASSERTIONS_RULES_H
 
-#include "usage.h"
 #include "record.h"
+#include "usage.h"
 
 typedef struct {
     const char *variable; /* "require", "max_registers" */

@@ -12,24 +12,28 @@ typedef struct {
 } arguments;
 
 typedef struct {
-    const char *name, *usage, *summary, *help;
-    const char *options; /* " --json --output= ": '=' takes a value, and "=!" makes it required */
-    size_t least, most;  /* operands */
+    const char *name;  /* without the dashes */
+    char letter;       /* its short form, or 0 */
+    const char *value; /* what the help calls its value, or NULL if it takes none */
+    bool required;
+    const char *help;
+} command_option;
+
+/* The parser, --help, the manual pages and the shells' completions all follow from this. */
+typedef struct {
+    const char *name, *usage, *summary;
+    const char *description, *notes; /* lines before and after the options, or NULL */
+    const command_option *options;   /* ends with {0}; NULL for none */
+    size_t least_operands, most_operands;
     bool (*run)(const arguments *);
-    bool build_step; /* run by kiln.mk */
 } command;
 
-extern const command rewrite_command, pack_command, inspect_command, extract_command,
-    verify_command, select_command, plan_command, configure_command, front_command,
-    assemble_command, types_command, module_command, embed_command, rtc_command, link_command,
-    tune_command;
-extern const command diff_command, doctor_command;
-extern const command compile_commands_command;
-
-extern const command split_command, merge_command, export_command;
+/* commands.c: those that users run. It ends with NULL. */
+extern const command *const user_commands[];
 
 /* Marks the failure as one of usage, whose exit status is 2. Returns false. */
 bool command_misused(void);
+bool command_was_misused(void);
 
 static inline const char *option_value(const arguments *given, const char *name) {
     strings values = record_values(given->options, name);

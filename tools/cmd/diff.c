@@ -200,22 +200,36 @@ static bool run(const arguments *given) {
                 failures.data, failed > MOST_SHOWN ? "\n  ..." : "");
 }
 
-// clang-format off
+static const command_option diff_options[] = {
+    {.name = "json", .help = "print {\"changes\": [...]} for other programs"},
+    {.name = "fail-on", .value = "WHAT,...", .help = "fail on these kinds of difference"},
+    {.name = "max-register-growth", .value = "LIMIT", .help = "for each kernel and target"},
+    {.name = "max-spill-growth",
+     .value = "LIMIT",
+     .help = "likewise, in bytes; new code counts from 0"},
+    {.name = "max-stack-growth", .value = "LIMIT", .help = "for each kernel and target, in bytes"},
+    {.name = "max-shared-growth", .value = "LIMIT", .help = "for each kernel and target, in bytes"},
+    {.name = "max-scratch-growth",
+     .value = "LIMIT",
+     .help = "for each kernel and target, in bytes"},
+    {.name = "max-size-growth", .value = "LIMIT", .help = "for each library, in bytes as stored"},
+    {0},
+};
+
 const command diff_command = {
-    "diff", "OLD NEW [--json] [--fail-on WHAT,...] [--max-KIND-growth LIMIT]...",
-    "Compare two builds: kernels, interface, registers, spills, size and coverage",
-    "OLD and NEW are packs, or files that hold packs. Differences alone are no failure: only these\n"
-    "options make them one. A LIMIT is a number, or a percentage such as 2.5%.\n"
-    "\n"
-    "  --fail-on break              something was removed, or its parameters changed\n"
-    "  --fail-on interface          the interface fingerprint differs, as it does with a new kernel\n"
-    "  --fail-on coverage           a GPU loses its images, falls back on JIT or needs a newer driver\n"
-    "  --fail-on change             anything differs\n"
-    "  --max-register-growth LIMIT  for each kernel and target\n"
-    "  --max-spill-growth LIMIT     likewise, in bytes; new code counts from 0\n"
-    "  --max-stack-growth LIMIT, --max-shared-growth LIMIT, --max-scratch-growth LIMIT\n"
-    "  --max-size-growth LIMIT      for each library, in bytes as stored\n"
-    "  --json                       print {\"changes\": [...]} for other programs\n",
-    " --json --fail-on= --max-register-growth= --max-spill-growth= --max-stack-growth="
-    " --max-shared-growth= --max-scratch-growth= --max-size-growth= ", 2, 2, run, false};
-// clang-format on
+    .name = "diff",
+    .usage = "OLD NEW [--json] [--fail-on WHAT,...] [--max-KIND-growth LIMIT]...",
+    .summary = "Compare two builds: kernels, interface, registers, spills, size and coverage",
+    .description = "OLD and NEW are packs, or files that hold packs. Differences alone are no "
+                   "failure: only these\n"
+                   "options make them one. A LIMIT is a number, or a percentage such as 2.5%.\n",
+    .options = diff_options,
+    .notes = "The kinds that --fail-on takes:\n"
+             "  break      something was removed, or its parameters changed\n"
+             "  interface  the interface fingerprint differs, as it does with a new kernel\n"
+             "  coverage   a GPU loses its images, falls back on JIT or needs a newer driver\n"
+             "  change     anything differs\n",
+    .least_operands = 2,
+    .most_operands = 2,
+    .run = run,
+};

@@ -1,8 +1,8 @@
 #include "command.h"
 
-#include "process.h"
 #include "driver.h"
 #include "machine.h"
+#include "process.h"
 
 #include <stdio.h>
 
@@ -32,12 +32,16 @@ static bool run(const arguments *given) {
     return !problems.count || FAIL("%s: %s", given->operands.at[0], str_join(problems, "\n"));
 }
 
-// clang-format off
 const command doctor_command = {
-    "doctor", "[FILE]",
-    "Show this machine's toolchains, drivers and devices, and what each device gets from a file",
-    "With a FILE, it lists the image that each device would get, the reason against each other\n"
-    "one, and what to do where none fits. It then fails if the device that a program gets by\n"
-    "default cannot run a library. It starts the drivers, but loads and runs no kernel.\n",
-    " ", 0, 1, run, false};
-// clang-format on
+    .name = "doctor",
+    .usage = "[FILE]",
+    .summary = "Show this machine's toolchains, drivers and devices, and what each device gets "
+               "from a file",
+    .description =
+        "With a FILE, it lists the image that each device would get, the reason against each "
+        "other\n"
+        "one, and what to do where none fits. It then fails if the device that a program gets by\n"
+        "default cannot run a library. It starts the drivers, but loads and runs no kernel.\n",
+    .most_operands = 1,
+    .run = run,
+};

@@ -73,14 +73,27 @@ static bool run(const arguments *given) {
     return true;
 }
 
-// clang-format off
+static const command_option export_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "OUT",
+     .required = true,
+     .help = "the folder, or the one file, to write"},
+    {.name = "module", .value = "NAME", .help = "only this module"},
+    {.name = "library", .value = "NAME", .help = "which pack, where FILE holds several"},
+    {0},
+};
+
 const command export_command = {
-    "export", "FILE -o DIR | -o OUT.fatbin | -o OUT.hipfb",
-    "Write fatbins and offload bundles, for the vendors' own tools and loaders",
-    "Each module gives DIR/<module>.fatbin with its NVIDIA images, and DIR/<module>.hipfb with its\n"
-    "AMD ones. cuModuleLoad and hipModuleLoad take them. The images' bytes are unchanged.\n"
-    "\n"
-    "  --module NAME   only this module\n"
-    "  --library NAME  which pack, where FILE holds several\n",
-    " --output=! --module= --library= ", 1, 1, run, false};
-// clang-format on
+    .name = "export",
+    .usage = "FILE -o DIR | -o OUT.fatbin | -o OUT.hipfb",
+    .summary = "Write fatbins and offload bundles, for the vendors' own tools and loaders",
+    .description =
+        "Each module gives DIR/<module>.fatbin with its NVIDIA images, and DIR/<module>.hipfb with "
+        "its\n"
+        "AMD ones. cuModuleLoad and hipModuleLoad take them. The images' bytes are unchanged.\n",
+    .options = export_options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -43,11 +43,25 @@ static bool run(const arguments *given) {
     return true;
 }
 
-// clang-format off
+static const command_option extract_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "DIR",
+     .required = true,
+     .help = "the folder to write to"},
+    {0},
+};
+
 const command extract_command = {
-    "extract", "FILE -o DIR",
-    "Write every image to a file, byte for byte as it was packed",
-    "The files are DIR/<module>.<target>.cubin, .hsaco, .ptx or, for host, .so. Where two packs\n"
-    "have a module of one name, the later one's is <module>-<library>. A damaged pack gives none.\n",
-    " --output=! ", 1, 1, run, false};
-// clang-format on
+    .name = "extract",
+    .usage = "FILE -o DIR",
+    .summary = "Write every image to a file, byte for byte as it was packed",
+    .description = "The files are DIR/<module>.<target>.cubin, .hsaco, .ptx or, for host, .so. "
+                   "Where two packs\n"
+                   "have a module of one name, the later one's is <module>-<library>. A damaged "
+                   "pack gives none.\n",
+    .options = extract_options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

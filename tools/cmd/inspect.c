@@ -52,17 +52,27 @@ static bool run(const arguments *given) {
     return true;
 }
 
-// clang-format off
+static const command_option inspect_options[] = {
+    {.name = "json", .help = "print {\"packs\": [...]} for other programs"},
+    {.name = "html",
+     .help = "print one self-contained page, with a size treemap and the coverage grid"},
+    {.name = "brief", .help = "leave out the kernels' figures, which need every image decoded"},
+    {.name = "kernel", .value = "GLOB", .help = "list only the kernels that match"},
+    {.name = "output", .letter = 'o', .value = "OUT", .help = "write to this file"},
+    {0},
+};
+
 const command inspect_command = {
-    "inspect", "[--json | --html | --brief] [--kernel GLOB]... [-o OUT] FILE",
-    "Show a file's kernels, what they use, what takes the space, and which GPUs are covered",
-    "FILE is a pack, or an object, archive, shared library or executable that holds packs.\n"
-    "Spills, stack, shared memory and sizes are in bytes; \"-\" means that the image does not tell.\n"
-    "\n"
-    "  --json         print {\"packs\": [...]} for other programs\n"
-    "  --html         print one self-contained page, with a size treemap and the coverage grid\n"
-    "  --brief        leave out the kernels' figures, which need every image decoded\n"
-    "  --kernel GLOB  list only the kernels that match\n"
-    "  -o OUT         write to this file\n",
-    " --json --html --brief --kernel= --output= ", 1, 1, run, false};
-// clang-format on
+    .name = "inspect",
+    .usage = "[--json | --html | --brief] [--kernel GLOB]... [-o OUT] FILE",
+    .summary =
+        "Show a file's kernels, what they use, what takes the space, and which GPUs are covered",
+    .description =
+        "FILE is a pack, or an object, archive, shared library or executable that holds packs.\n"
+        "Spills, stack, shared memory and sizes are in bytes; \"-\" means that the image does not "
+        "tell.\n",
+    .options = inspect_options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

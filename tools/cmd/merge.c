@@ -21,14 +21,28 @@ static bool run(const arguments *given) {
            file_write_pieces(option_value(given, "--output"), pack);
 }
 
-// clang-format off
+static const command_option merge_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "OUT.kiln",
+     .required = true,
+     .help = "the pack to write"},
+    {.name = "library", .value = "NAME", .help = "which pack, where a FILE holds several"},
+    {.name = "compress",
+     .value = "METHOD",
+     .help = "none, fast, default or smallest (default: the strongest among the FILEs)"},
+    {0},
+};
+
 const command merge_command = {
-    "merge", "-o OUT.kiln FILE...",
-    "Join packs of one library for different targets",
-    "The packs are parts from `kiln split`, or builds of the same kernels. They must have one\n"
-    "interface, which the result keeps. Images in files beside a FILE are taken in.\n"
-    "\n"
-    "  --library NAME     which pack, where a FILE holds several\n"
-    "  --compress METHOD  none, fast, default or smallest (default: the strongest among the FILEs)\n",
-    " --output=! --library= --compress= ", 1, SIZE_MAX, run, false};
-// clang-format on
+    .name = "merge",
+    .usage = "-o OUT.kiln FILE...",
+    .summary = "Join packs of one library for different targets",
+    .description =
+        "The packs are parts from `kiln split`, or builds of the same kernels. They must have one\n"
+        "interface, which the result keeps. Images in files beside a FILE are taken in.\n",
+    .options = merge_options,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

@@ -30,17 +30,34 @@ static bool run(const arguments *given) {
     return library_write_pack(&lib, &pack) && file_write_pieces(output, pack);
 }
 
-// clang-format off
+static const command_option pack_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "OUT.kiln",
+     .required = true,
+     .help = "the pack to write"},
+    {.name = "name",
+     .value = "NAME",
+     .help = "the library's name (default: OUT's, up to the first dot)"},
+    {.name = "abi", .value = "TAG", .help = "an ABI tag, which is part of the interface"},
+    {.name = "compress", .value = "METHOD", .help = "none, fast, default or smallest"},
+    {.name = "targets",
+     .value = "LIST",
+     .help = "what to assemble LLVM IR for, where it names no processor"},
+    {0},
+};
+
 const command pack_command = {
-    "pack", "-o OUT.kiln INPUT...",
-    "Make a pack from finished images",
-    "An INPUT is a cubin, an AMD code object, PTX, LLVM IR or bitcode, a fatbin, an offload bundle,\n"
-    "or a .o, .a or .so with CUDA or HIP code in it. Targets and kernels come from its contents,\n"
-    "and its module from its file name up to the first dot.\n"
-    "\n"
-    "  --name NAME        the library's name (default: OUT's, up to the first dot)\n"
-    "  --abi TAG          an ABI tag, which is part of the interface\n"
-    "  --compress METHOD  none, fast, default or smallest\n"
-    "  --targets LIST     what to assemble LLVM IR for, where it names no processor\n",
-    " --output=! --name= --abi= --compress= --targets= ", 1, SIZE_MAX, run, false};
-// clang-format on
+    .name = "pack",
+    .usage = "-o OUT.kiln INPUT...",
+    .summary = "Make a pack from finished images",
+    .description = "An INPUT is a cubin, an AMD code object, PTX, LLVM IR or bitcode, a fatbin, an "
+                   "offload bundle,\n"
+                   "or a .o, .a or .so with CUDA or HIP code in it. Targets and kernels come from "
+                   "its contents,\n"
+                   "and its module from its file name up to the first dot.\n",
+    .options = pack_options,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

@@ -1,11 +1,11 @@
 /* Reads the FILE of the commands that take packs. */
 #include "command.h"
 
+#include "ar_file.h"
 #include "beside.h"
 #include "container.h"
 #include "file.h"
 #include "foreign.h"
-#include "ar_file.h"
 #include "map.h"
 
 #include <elf.h>

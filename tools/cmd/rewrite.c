@@ -37,17 +37,33 @@ static bool run(const arguments *given) {
     return file_write(option_value(given, "--output"), text);
 }
 
-// clang-format off
+static const command_option rewrite_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "OUT",
+     .required = true,
+     .help = "the file to write"},
+    {.name = "export",
+     .value = "GLOB",
+     .help = "make kernels, functions and variables visible; an .extern or external variable "
+             "becomes a definition filled with zeros"},
+    {.name = "hide", .value = "GLOB", .help = "make them local to the module"},
+    {.name = "export-kernels", .help = "make every kernel visible"},
+    {.name = "stamp",
+     .value = "HEX",
+     .help = "add a fingerprint, as the device variable __kiln_fingerprint"},
+    {0},
+};
+
 const command rewrite_command = {
-    "rewrite", "IN -o OUT [--export GLOB]... [--hide GLOB]...",
-    "Change the visibility of symbols in PTX or LLVM IR, and nothing else",
-    "  --export GLOB     make kernels, functions and variables visible; an .extern or\n"
-    "                    external variable becomes a definition filled with zeros\n"
-    "  --hide GLOB       make them local to the module\n"
-    "  --export-kernels  make every kernel visible\n"
-    "  --stamp HEX       add a fingerprint, as the device variable __kiln_fingerprint\n"
-    "\n"
-    "A glob matches a symbol (_ZN2ns1kIfEEvPT_) or its source name (ns::k, ns::k<float>,\n"
-    "ns::k<float>(float*)). The last that matches decides. One that matches nothing is an error.\n",
-    " --output=! --export= --hide= --export-kernels --stamp= ", 1, 1, run, false};
-// clang-format on
+    .name = "rewrite",
+    .usage = "IN -o OUT [--export GLOB]... [--hide GLOB]...",
+    .summary = "Change the visibility of symbols in PTX or LLVM IR, and nothing else",
+    .options = rewrite_options,
+    .notes = "A glob matches a symbol (_ZN2ns1kIfEEvPT_) or its source name (ns::k, ns::k<float>,\n"
+             "ns::k<float>(float*)). The last that matches decides. One that matches nothing is an "
+             "error.\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -50,15 +50,25 @@ static bool run(const arguments *given) {
     return !problems.count || FAIL("%s: %s", given->operands.at[0], str_join(problems, "\n"));
 }
 
-// clang-format off
+static const command_option select_options[] = {
+    {.name = "driver",
+     .value = "VERSION",
+     .help = "the driver's CUDA or ROCm version, such as 12.4 (default: new enough)"},
+    {.name = "why",
+     .help = "list every image instead, with the reason against each that is not chosen"},
+    {0},
+};
+
 const command select_command = {
-    "select", "FILE DEVICE [--driver VERSION] [--why]",
-    "Show which images the loader would give a device",
-    "Prints `<module> <target>` for each module. DEVICE is, for example, sm_86,\n"
-    "gfx90a:sramecc+:xnack- or host. Fails, with the reason, if a kernel that is meant for the\n"
-    "device has no image, or if a pack has nothing for it.\n"
-    "\n"
-    "  --driver VERSION  the driver's CUDA or ROCm version, such as 12.4 (default: new enough)\n"
-    "  --why             list every image instead, with the reason against each that is not chosen\n",
-    " --driver= --why ", 2, 2, run, false};
-// clang-format on
+    .name = "select",
+    .usage = "FILE DEVICE [--driver VERSION] [--why]",
+    .summary = "Show which images the loader would give a device",
+    .description = "Prints `<module> <target>` for each module. DEVICE is, for example, sm_86,\n"
+                   "gfx90a:sramecc+:xnack- or host. Fails, with the reason, if a kernel that is "
+                   "meant for the\n"
+                   "device has no image, or if a pack has nothing for it.\n",
+    .options = select_options,
+    .least_operands = 2,
+    .most_operands = 2,
+    .run = run,
+};

@@ -36,14 +36,29 @@ static bool run(const arguments *given) {
     return true;
 }
 
-// clang-format off
+static const command_option split_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "DIR",
+     .required = true,
+     .help = "the folder to write to"},
+    {.name = "library", .value = "NAME", .help = "which pack, where FILE holds several"},
+    {.name = "compress",
+     .value = "METHOD",
+     .help = "none, fast, default or smallest (default: as FILE is)"},
+    {0},
+};
+
 const command split_command = {
-    "split", "FILE -o DIR [NAME=PATTERN,...]...",
-    "Cut a pack into one for each target or group of targets",
-    "Writes DIR/<library>.<target>.kiln, or DIR/<library>.NAME.kiln for the targets that match a\n"
-    "group such as 'ampere=sm_8*'. Every part keeps the interface, so the library's header fits it.\n"
-    "\n"
-    "  --library NAME     which pack, where FILE holds several\n"
-    "  --compress METHOD  none, fast, default or smallest (default: as FILE is)\n",
-    " --output=! --library= --compress= ", 1, SIZE_MAX, run, false};
-// clang-format on
+    .name = "split",
+    .usage = "FILE -o DIR [NAME=PATTERN,...]...",
+    .summary = "Cut a pack into one for each target or group of targets",
+    .description = "Writes DIR/<library>.<target>.kiln, or DIR/<library>.NAME.kiln for the targets "
+                   "that match a\n"
+                   "group such as 'ampere=sm_8*'. Every part keeps the interface, so the library's "
+                   "header fits it.\n",
+    .options = split_options,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

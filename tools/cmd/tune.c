@@ -32,18 +32,37 @@ static bool run(const arguments *given) {
     return parse(given, &request) ? tune(&request) : command_misused();
 }
 
-// clang-format off
+static const command_option tune_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "FILE",
+     .required = true,
+     .help = "the tuning file to write or continue"},
+    {.name = "shape",
+     .value = "SHAPE",
+     .help = "a problem's size, such as 1024x512x64 (default: those in FILE)"},
+    {.name = "kernel", .value = "NAME", .help = "tune this kernel only"},
+    {.name = "device",
+     .value = "DEVICE",
+     .help = "cuda:N, hip:N or host (default: the best there is)"},
+    {.name = "cold", .help = "empty the caches before each timed launch"},
+    {.name = "fresh", .help = "forget this device's results first"},
+    {.name = "timeout",
+     .value = "SECONDS",
+     .help = "the longest that a set-up or a variant may take (default: 60)"},
+    {0},
+};
+
 const command tune_command = {
-    "tune", "PROGRAM -o FILE [--shape SHAPE]...",
-    "Check and time a library's variants on a device",
-    "PROGRAM calls kiln_tune_main. Only what FILE lacks, or has for older code, is measured, so the\n"
-    "same command goes on after an interrupt. Name FILE in <name>.tuning to embed the winners.\n"
-    "\n"
-    "  --shape SHAPE      a problem's size, such as 1024x512x64 (default: those in FILE)\n"
-    "  --kernel NAME      tune this kernel only\n"
-    "  --device DEVICE    cuda:N, hip:N or host (default: the best there is)\n"
-    "  --cold             empty the caches before each timed launch\n"
-    "  --fresh            forget this device's results first\n"
-    "  --timeout SECONDS  the longest that a set-up or a variant may take (default: 60)\n",
-    " --output=! --shape= --kernel= --device= --cold --fresh --timeout= ", 1, 1, run, false};
-// clang-format on
+    .name = "tune",
+    .usage = "PROGRAM -o FILE [--shape SHAPE]...",
+    .summary = "Check and time a library's variants on a device",
+    .description = "PROGRAM calls kiln_tune_main. Only what FILE lacks, or has for older code, is "
+                   "measured, so the\n"
+                   "same command goes on after an interrupt. Name FILE in <name>.tuning to embed "
+                   "the winners.\n",
+    .options = tune_options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

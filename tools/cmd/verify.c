@@ -49,11 +49,15 @@ static bool run(const arguments *given) {
     return true;
 }
 
-// clang-format off
 const command verify_command = {
-    "verify", "FILE",
-    "Check every byte of the packs in a file",
-    "Checks the header, the index, each image as stored and as decoded, and that each image has\n"
-    "the target and fingerprint that the index gives it. This finds damage; it is no signature.\n",
-    " ", 1, 1, run, false};
-// clang-format on
+    .name = "verify",
+    .usage = "FILE",
+    .summary = "Check every byte of the packs in a file",
+    .description = "Checks the header, the index, each image as stored and as decoded, and that "
+                   "each image has\n"
+                   "the target and fingerprint that the index gives it. This finds damage; it is "
+                   "no signature.\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

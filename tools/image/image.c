@@ -1,9 +1,9 @@
 #include "image.h"
 
-#include "ir.h"
-#include "host/kiln_host_abi.h"
-#include "metallib.h"
 #include "../scratch/scratch.h"
+#include "host/kiln_host_abi.h"
+#include "ir.h"
+#include "metallib.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include "usage.h"
 #include "select.h"
+#include "usage.h"
 
 typedef struct report_image {
     const kiln_image_record *record;

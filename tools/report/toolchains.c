@@ -1,8 +1,8 @@
 #include "machine.h"
 
+#include "table.h"
 #include "toolchain.h"
 #include "triton/triton.h"
-#include "table.h"
 
 #include <stdlib.h>
 

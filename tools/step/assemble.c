@@ -2,9 +2,9 @@
 #include "step.h"
 
 #include "assertions.h"
-#include "locate.h"
 #include "image.h"
 #include "ir.h"
+#include "locate.h"
 #include "lower.h"
 #include "scratch.h"
 
@@ -138,12 +138,17 @@ static bool run(const arguments *given) {
     return assemble(&step, given->operands.at[0]) || step_blame(&step) || add_places(given, &step);
 }
 
-const command assemble_command = {"assemble",
-                                  STEP_USAGE " IR",
-                                  "Rewrite and stamp IR, and assemble it unless it is unchanged",
-                                  STEP_HELP,
-                                  STEP_OPTIONS,
-                                  1,
-                                  1,
-                                  run,
-                                  true};
+static const command_option assemble_options[] = {
+    STEP_OPTIONS,
+    {0},
+};
+
+const command assemble_command = {
+    .name = "assemble",
+    .usage = STEP_USAGE " IR",
+    .summary = "Rewrite and stamp IR, and assemble it unless it is unchanged",
+    .options = assemble_options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -2,8 +2,8 @@
 #ifndef CMD_BESIDE_STEP_H
 #define CMD_BESIDE_STEP_H
 
-#include "recipe.h"
 #include "parts.h"
+#include "recipe.h"
 
 /* Adds the settings to the module step's recipe, or the embed step's. */
 bool beside_configure(recipe_draft *draft, bool embed);

@@ -4,8 +4,8 @@
  * with its recipe, so it can replace its own and leave every other line as it is. */
 #include "step.h"
 
-#include "variants.h"
 #include "json_out.h"
+#include "variants.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -111,11 +111,24 @@ static bool run(const arguments *given) {
     return done;
 }
 
-// clang-format off
+static const command_option compile_commands_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "FILE",
+     .required = true,
+     .help = "the file to update"},
+    {0},
+};
+
 const command compile_commands_command = {
-    "commands", "-o FILE LIST",
-    "Write the kernels' entries of a compile_commands.json",
-    "LIST holds a word RECIPE|SOURCE|LABEL for each front-end run. Entries that FILE has for recipes\n"
-    "below LIST's folder are replaced, and all others are kept.\n",
-    " --output=! ", 1, 1, run, true};
-// clang-format on
+    .name = "commands",
+    .usage = "-o FILE LIST",
+    .summary = "Write the kernels' entries of a compile_commands.json",
+    .description = "LIST holds a word RECIPE|SOURCE|LABEL for each front-end run. Entries that "
+                   "FILE has for recipes\n"
+                   "below LIST's folder are replaced, and all others are kept.\n",
+    .options = compile_commands_options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

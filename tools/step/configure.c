@@ -4,11 +4,11 @@
 
 #include "assertions.h"
 #include "beside_step.h"
+#include "library.h"
 #include "platform_find.h"
 #include "toolchain.h"
 #include "triton/triton.h"
 #include "variants.h"
-#include "library.h"
 
 #include <stdio.h>
 
@@ -149,16 +149,32 @@ static bool configure(const arguments *given) {
     return fill(&draft) && file_write(draft.path, buf_span(&draft.text));
 }
 
-// clang-format off
 const command plan_command = {
-    "plan", "-- SETTINGS...",
-    "List a library's targets, and its recipes that are out of date",
-    "SETTINGS are its Make variables, as `:name: value...`. Writes no file.\n",
-    " ", 1, SIZE_MAX, plan, true};
+    .name = "plan",
+    .usage = "-- SETTINGS...",
+    .summary = "List a library's targets, and its recipes that are out of date",
+    .description = "SETTINGS are its Make variables, as `:name: value...`. Writes no file.\n",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = plan,
+};
+
+static const command_option configure_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "RECIPE",
+     .required = true,
+     .help = "the recipe to write"},
+    {.name = "why", .help = "print what changed since the recipe was last written"},
+    {0},
+};
 
 const command configure_command = {
-    "configure", "-o RECIPE [--why] -- SETTINGS...",
-    "Find the tools for one kind of step, and write its recipe",
-    "  --why  print what changed since the recipe was last written\n",
-    " --output=! --why ", 1, SIZE_MAX, configure, true};
-// clang-format on
+    .name = "configure",
+    .usage = "-o RECIPE [--why] -- SETTINGS...",
+    .summary = "Find the tools for one kind of step, and write its recipe",
+    .options = configure_options,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = configure,
+};

@@ -126,13 +126,30 @@ static bool run(const arguments *given) {
     return file_write(option_value(given, "--output"), (span){0});
 }
 
+static const command_option embed_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "STAMP",
+     .required = true,
+     .help = "the file that marks the step as done"},
+    {.name = "recipe",
+     .value = "FILE",
+     .required = true,
+     .help = "the recipe that `kiln configure` wrote"},
+    {.name = "folder",
+     .value = "DIR",
+     .required = true,
+     .help = "the folder for the pack, header and archive"},
+    {0},
+};
+
 const command embed_command = {
-    "embed",
-    "--recipe FILE --folder DIR -o STAMP LIST",
-    "Write a library's pack, header and archive",
-    "LIST holds pairs of words: a source, and what `kiln module` made of it.\n",
-    " --output=! --recipe=! --folder=! ",
-    1,
-    1,
-    run,
-    true};
+    .name = "embed",
+    .usage = "--recipe FILE --folder DIR -o STAMP LIST",
+    .summary = "Write a library's pack, header and archive",
+    .description = "LIST holds pairs of words: a source, and what `kiln module` made of it.\n",
+    .options = embed_options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

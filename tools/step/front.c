@@ -37,23 +37,31 @@ static bool types(const arguments *given) {
     return file_write(step.output, signatures_write(found));
 }
 
-const command front_command = {
-    "front",
-    STEP_USAGE,
-    "Compile a source to IR, and list its headers in OUT.d",
-    STEP_HELP "  --types-follow    keep what can save `kiln types` a second compile\n",
-    STEP_OPTIONS "--types-follow ",
-    0,
-    0,
-    front,
-    true};
+static const command_option front_options[] = {
+    STEP_OPTIONS,
+    {.name = "types-follow", .help = "keep what can save `kiln types` a second compile"},
+    {0},
+};
 
-const command types_command = {"types",
-                               STEP_USAGE " IR",
-                               "Learn the declared types of the kernels in a source",
-                               STEP_HELP,
-                               STEP_OPTIONS,
-                               1,
-                               1,
-                               types,
-                               true};
+const command front_command = {
+    .name = "front",
+    .usage = STEP_USAGE,
+    .summary = "Compile a source to IR, and list its headers in OUT.d",
+    .options = front_options,
+    .run = front,
+};
+
+static const command_option types_options[] = {
+    STEP_OPTIONS,
+    {0},
+};
+
+const command types_command = {
+    .name = "types",
+    .usage = STEP_USAGE " IR",
+    .summary = "Learn the declared types of the kernels in a source",
+    .options = types_options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = types,
+};

@@ -99,10 +99,21 @@ static bool run(const arguments *given) {
     return link_all(given, &step) || step_blame(&step);
 }
 
-// clang-format off
+static const command_option link_options[] = {
+    STEP_OPTIONS,
+    {.name = "libraries",
+     .value = "FILE",
+     .required = true,
+     .help = "the recipe that lists the device libraries"},
+    {0},
+};
+
 const command link_command = {
-    "link", STEP_USAGE " --libraries FILE OBJECT...",
-    "Link relocatable objects and device libraries, unless they are unchanged",
-    "  --libraries FILE  the recipe that lists the device libraries\n" STEP_HELP,
-    STEP_OPTIONS "--libraries=! ", 1, SIZE_MAX, run, true};
-// clang-format on
+    .name = "link",
+    .usage = STEP_USAGE " --libraries FILE OBJECT...",
+    .summary = "Link relocatable objects and device libraries, unless they are unchanged",
+    .options = link_options,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

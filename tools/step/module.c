@@ -4,10 +4,10 @@
 #include "step.h"
 
 #include "beside_step.h"
-#include "variants.h"
 #include "image.h"
 #include "metallib.h"
 #include "triton.h"
+#include "variants.h"
 
 typedef struct {
     const arguments *given;
@@ -220,14 +220,18 @@ static bool run(const arguments *given) {
     return step_finish(output, buf_span(&contents), key, buf_span(&notes));
 }
 
+static const command_option module_options[] = {
+    STEP_OPTIONS,
+    {.name = "limited", .help = "it is meant for fewer targets than the library"},
+    {0},
+};
+
 const command module_command = {
-    "module",
-    STEP_USAGE " [IMAGE | TYPES]...",
-    "Compress one source's images, unless they are unchanged",
-    "With no IMAGE, the source is a finished image, or holds some.\n\n"
-    "  --limited         it is meant for fewer targets than the library\n" STEP_HELP,
-    STEP_OPTIONS "--limited ",
-    0,
-    SIZE_MAX,
-    run,
-    true};
+    .name = "module",
+    .usage = STEP_USAGE " [IMAGE | TYPES]...",
+    .summary = "Compress one source's images, unless they are unchanged",
+    .description = "With no IMAGE, the source is a finished image, or holds some.\n",
+    .options = module_options,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

@@ -3,8 +3,8 @@
  * at run time. It cannot list the headers that it read, so the host's preprocessor does. */
 #include "command.h"
 
-#include "process.h"
 #include "file.h"
+#include "process.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -115,12 +115,18 @@ static bool run(const arguments *given) {
     return compile(&job) && (!job.depfile || list_headers(&job, major, minor));
 }
 
-const command rtc_command = {"rtc",
-                             "--library FILE -- NVCC_ARGUMENTS...",
-                             "Compile a source to PTX with NVRTC",
-                             "FILE is libnvrtc.so. The arguments are those of `nvcc -ptx`.\n",
-                             " --library=! ",
-                             1,
-                             SIZE_MAX,
-                             run,
-                             true};
+static const command_option rtc_options[] = {
+    {.name = "library", .value = "FILE", .required = true, .help = "the path of libnvrtc.so"},
+    {0},
+};
+
+const command rtc_command = {
+    .name = "rtc",
+    .usage = "--library FILE -- NVCC_ARGUMENTS...",
+    .summary = "Compile a source to PTX with NVRTC",
+    .description = "FILE is libnvrtc.so. The arguments are those of `nvcc -ptx`.\n",
+    .options = rtc_options,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

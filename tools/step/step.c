@@ -1,8 +1,8 @@
 #include "step.h"
 
-#include "variants.h"
-#include "image.h"
 #include "declared.h"
+#include "image.h"
+#include "variants.h"
 
 /* Through a header, as <name>.config is: -DN=4 would also rewrite the toolkit's own headers. */
 static bool add_variant(job *step) {

@@ -2,15 +2,19 @@
 #ifndef CMD_STEP_H
 #define CMD_STEP_H
 
-#include "toolchain.h"
 #include "command.h"
+#include "toolchain.h"
 
-#define STEP_OPTIONS " --output=! --recipe=! --source=! --launcher= --variant= --verbose "
 #define STEP_USAGE "--recipe FILE --source FILE -o OUT"
-#define STEP_HELP                                                                  \
-    "  --launcher WORDS  run the compiler behind this command\n"                   \
-    "  --variant LABEL   the variant's keys and values, as @KEY-value@KEY-value\n" \
-    "  --verbose         print the compiler's command line\n"
+// clang-format off
+#define STEP_OPTIONS \
+    {.name = "output", .letter = 'o', .value = "OUT", .required = true, .help = "the file to write"}, \
+    {.name = "recipe", .value = "FILE", .required = true, .help = "the recipe that `kiln configure` wrote"}, \
+    {.name = "source", .value = "FILE", .required = true, .help = "the kernel source"}, \
+    {.name = "launcher", .value = "WORDS", .help = "run the compiler behind this command"}, \
+    {.name = "variant", .value = "LABEL", .help = "the variant's keys and values, as @KEY-value@KEY-value"}, \
+    {.name = "verbose", .help = "print the compiler's command line"}
+// clang-format on
 
 /* In a module step's types, a key may start with the one module that it is for, and this. */
 #define STEP_OWNER_MARK "\n"

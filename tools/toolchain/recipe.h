@@ -4,8 +4,8 @@
 #ifndef BUILD_RECIPE_H
 #define BUILD_RECIPE_H
 
-#include "process.h"
 #include "../plan/settings.h"
+#include "process.h"
 
 typedef struct {
     const settings *from;

@@ -1,6 +1,6 @@
-/* runtime/base/dynlib.h on Windows. The default search would take a driver from the program's folder,
- * the current folder or PATH, where anyone may have left one. So every load is by absolute path,
- * and finds its dependencies only beside it and in System32. */
+/* runtime/base/dynlib.h on Windows. The default search would take a driver from the program's
+ * folder, the current folder or PATH, where anyone may have left one. So every load is by absolute
+ * path, and finds its dependencies only beside it and in System32. */
 #include "dynlib.h"
 
 #include "win32.h"

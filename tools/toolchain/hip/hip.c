@@ -1,8 +1,8 @@
 /* AMD: hipcc or clang to LLVM IR, then the AMDGPU back end and lld to a code object. */
 #include "hip_find.h"
 
-#include "image.h"
 #include "declared.h"
+#include "image.h"
 
 static bool is_ir_source(const job *step) {
     return span_in(str_span(path_extension(step->source)), " ll bc ");

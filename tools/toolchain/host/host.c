@@ -3,13 +3,13 @@
  * to find out. The image is a shared object that includes the executor. */
 #include "toolchain.h"
 
+#include "declared.h"
 #include "format.h"
-#include "lower.h"
 #include "host/kiln_host_abi.h"
+#include "lower.h"
 #include "names.h"
 #include "platform_find.h"
 #include "scratch.h"
-#include "declared.h"
 
 enum { SECTION_RETAINED = 1 << 21 };
 
