@@ -6,6 +6,18 @@ import pytest
 from harness import BUILD, ROOT, Project, run
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="a test that would be skipped fails")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+        report.longrepr = f"{report.longrepr[2]} (and --no-skips was given)"
+
+
 @pytest.fixture(scope="session", autouse=True)
 def prefix(tmp_path_factory):
     """Every test uses an installed kiln that has then been moved, as a user's may have been."""

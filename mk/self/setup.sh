@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Installs the tools that are missing, and says what it installs and what it leaves out.
 #
-#   setup.sh demo   what building kiln and the demo needs
-#   setup.sh bench  that, and the benchmarks' libraries and peers
-#   setup.sh test   the demo's, and the tests' witnesses: CUDA 12, comgr, a HIP runtime, caches, Slurm
-#   setup.sh lint   that, and the formatter and linters
+#   setup.sh demo      what building kiln and the demo needs
+#   setup.sh test      that, and the test runners
+#   setup.sh lint      the demo's, the linters, and the headers that the linted code includes
+#   setup.sh bench     the demo's, and the benchmarks' libraries and peers
+#   setup.sh test-all  the quick tests', and all that the files in setup.d name
 #
 # Debian packages go through apt-get. conda-forge's go to $KILN_TOOLS, where kiln looks for them.
 # A tool that cannot be had is no error here: what needs it says so later.
@@ -73,28 +74,57 @@ install_cuda13() {
 }
 
 # Apart, so that trouble with the AMD compilers cannot cost kiln's own needs.
-install_debian gcc g++ libc6-dev pkg-config libzstd-dev libxxhash-dev liblzma-dev libjansson-dev
+install_debian gcc g++ libc6-dev pkg-config libzstd-dev libxxhash-dev liblzma-dev libjansson-dev \
+    libzip-dev libmd-dev
 [ -x "${ROCM_PATH:-/opt/rocm}/bin/hipcc" ] || {
     install_debian hipcc libamdhip64-dev rocm-device-libs lld-15 clang-19 clang-tools-19 lld-19
     install_conda rocm lib/amdgcn/bitcode/ockl.bc "gfx942 and newer AMD targets" --no-deps rocm-device-libs=6.4.3
 }
 has_nvcc || install_cuda13
-[ "$level" != demo ] || exit 0
 
-if [ "$level" = bench ]; then
+install_hip6() {
+    install_conda hip6 lib/libamdhip64.so.6 "AMD's comgr and HIP 6" hip-runtime-amd=6.3 rocm-comgr=6.3
+}
+
+# Those headers include InfiniBand's.
+install_nvshmem() {
+    install_conda nvshmem include/nvshmem.h NVSHMEM --no-deps libnvshmem-dev=3.5.19 libnvshmem3=3.5.19
+    install_debian libibverbs-dev
+}
+
+install_macos_headers() {
+    install_conda zig lib/zig/libc/darwin/libSystem.tbd "macOS's C headers" --no-deps zig=0.13
+}
+
+install_test_runners() {
+    install_debian python3 python3-pytest python3-pytest-xdist libcmocka-dev binutils
+    install_conda cuda-tools bin/cuobjdump cuobjdump --no-deps cuda-cuobjdump=13.0
+}
+
+case $level in
+test) install_test_runners ;;
+lint)
+    install_debian clang-format clang-tidy shellcheck mypy llvm-19
+    install_conda ruff bin/ruff ruff --no-deps ruff=0.16
+    install_debian libcmocka-dev libvulkan-dev mingw-w64-x86-64-dev libhsa-runtime-dev python3-dev
+    install_cuda13
+    install_hip6
+    install_nvshmem
+    install_macos_headers
+    ;;
+bench)
     install_debian python3 librocprim-dev time
     install_conda bench include/cutlass CUTLASS --no-deps cutlass
-    exit 0
-fi
-
-install_debian python3 python3-pytest libcmocka-dev binutils llvm-19 lld xxhash
-install_cuda13
-install_conda cuda12 bin/cuobjdump "CUDA 12" cuda-nvcc-impl=12.9 cuda-version=12.9 cuda-cuobjdump
-install_conda hip6 lib/libamdhip64.so.6 "AMD's comgr and HIP 6" hip-runtime-amd=6.3 rocm-comgr=6.3
-for part in "$(dirname "$0")"/setup.d/*.sh; do
-    # shellcheck source=/dev/null
-    . "$part"
-done
-[ "$level" != test ] || exit 0
-
-install_debian clang-format clang-tidy shellcheck mypy
+    ;;
+test-all)
+    install_test_runners
+    install_debian llvm-19 lld xxhash
+    install_cuda13
+    install_conda cuda12 bin/cuobjdump "CUDA 12" cuda-nvcc-impl=12.9 cuda-version=12.9 cuda-cuobjdump
+    install_hip6
+    for script in "$(dirname "$0")"/setup.d/*.sh; do
+        # shellcheck source=/dev/null
+        . "$script"
+    done
+    ;;
+esac

@@ -2,16 +2,25 @@
 
 # Debian's Python, which set-up gives pytest, may not be first on the path. The shell decides, since
 # Make would do so before set-up has run.
-python = $(or $(PYTHON),$$(python3 -c 'import pytest' 2>/dev/null && echo python3 || echo /usr/bin/python3))
+python = $(or $(PYTHON),$$(python3 -c 'import xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3))
 pytest = KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 $(python) -m pytest -p no:cacheprovider -ra --tb=short
 
 test_includes := $(defines) $(all_includes)
 
-.PHONY: test test-gpu fuzz lint loader-sources source-includes
+in_parallel = -q -n $$(nproc) --dist loadfile
+
+.PHONY: test test-all test-gpu fuzz lint loader-sources source-includes
 test:
 	@mk/self/setup.sh test
 	+@$(MAKE) --no-print-directory all
-	$(pytest) -q tests $(TESTS)
+	$(pytest) $(in_parallel) tests/quick $(TESTS)
+
+# TIERS=full leaves out the tests that `make test` runs.
+TIERS ?= quick full
+test-all:
+	@mk/self/setup.sh test-all
+	+@$(MAKE) --no-print-directory all
+	$(pytest) $(in_parallel) $(TIERS:%=tests/%) $(TESTS)
 
 test-gpu: all
 	$(pytest) -v -s tests/gpu $(TESTS)
@@ -19,7 +28,7 @@ test-gpu: all
 # FUZZ selects some of the fuzzers by name.
 FUZZ_SECONDS ?= 600
 fuzz:
-	@mk/self/setup.sh test
+	@mk/self/setup.sh test-all
 	+@$(MAKE) --no-print-directory all
 	KILN_TEST_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests:tests/lib $(python) -m fuzz.fuzzing $(FUZZ_SECONDS) $(FUZZ)
 

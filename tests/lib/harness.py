@@ -44,11 +44,11 @@ def need(*candidates):
         found = shutil.which(str(candidate)) or (os.path.isabs(candidate) and os.path.exists(candidate) and candidate)
         if found:
             return Path(found)
-    pytest.skip(f"{candidates[0]} is not installed; `make test` sets it up where it can")
+    pytest.skip(f"{candidates[0]} is not installed; `make test-all` sets it up where it can")
 
 
 def cuda_tool(name):
-    return need(name, f"/usr/local/cuda/bin/{name}", TOOLS / "cuda13/bin" / name)
+    return need(name, f"/usr/local/cuda/bin/{name}", TOOLS / "cuda13/bin" / name, TOOLS / "cuda-tools/bin" / name)
 
 
 @functools.lru_cache

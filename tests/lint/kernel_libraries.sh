@@ -2,13 +2,13 @@
 # Neither Triton nor PyTorch has to be installed, so their annotations are not read.
 mypy --strict --cache-dir "$build/lint/mypy" --no-site-packages --ignore-missing-imports \
     --allow-untyped-decorators mk/triton_compile.py examples/triton
-tidy 'tune/*.c' -std=c11
+tidy 'runtime/addons/tune/*.c' -std=c11
 
 scratch=$(header_for scratch host tests/programs/kernels/scratch/blocks.cu)
 for program in tests/programs/scratch.c tests/programs/pool.c tests/gpu/scratch_streams.c; do
     tidy "$program" "${programs[@]}" -isystem "$scratch"
 done
-tidy tests/programs/tuner.c -std=c11 -Itune -isystem "$(header_for tuner host tests/programs/kernels/tuned/work.cu)"
+tidy tests/programs/tuner.c -std=c11 -isystem "$(header_for tuner host tests/programs/kernels/tuned/work.cu)"
 
 # example_header NAME VARIABLE=VALUE...: builds an example's library, and prints its header's folder
 example_header() {
@@ -18,7 +18,7 @@ example_header() {
         KILN_BUILD="$(realpath -m --relative-to="$example" "$folder")" kernels >&2
     echo "$folder/embed"
 }
-tidy 'examples/tuned_gemm/*.c' -std=c11 -Itune -isystem "$(example_header tuned_gemm blas.targets=host \
+tidy 'examples/tuned_gemm/*.c' -std=c11 -isystem "$(example_header tuned_gemm blas.targets=host \
     blas.variants='TILE=16 WORK=1 DEPTH=8' blas.variants_exclude= blas.tuning=)"
 tidy 'examples/triton/*.c' -std=c11 -isystem "$(example_header triton ops.targets=sm_90 \
     KILN_PYTHON="$tools/triton/bin/python")"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # lint.sh sets the variables
-tidy 'stubs/*.c' -std=c11
+tidy 'runtime/addons/stubs/*.c' -std=c11
 tidy tests/programs/stubs/arguments.c -std=c11
 tidy tests/programs/stubs/arguments.c -std=c11 -DVENDOR
 tidy tests/programs/stubs/hip_user.c -std=c11 -D__HIP_PLATFORM_AMD__

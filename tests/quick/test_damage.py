@@ -1,12 +1,11 @@
 """Damaged packs, and packs of released formats, through the command."""
 
 from harness import TESTS, inspect
-from test_limits import HEAD
 
 
 def test_the_command_refuses_every_truncation_and_a_change_to_any_byte(project):
     """tests/unit/test_damage.c tries every value of each byte, and watches the driver too."""
-    project.run("kiln", "pack", "-o", "p.kiln", project.write("k.ptx", HEAD + ".entry k() { ret; }\n" + "// padding\n" * 9))
+    project.run("kiln", "pack", "-o", "p.kiln", project.write("k.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() { ret; }\n" + "// padding\n" * 9))
     pack = (project / "p.kiln").read_bytes()
     for at in range(len(pack)):
         for damaged in (pack[:at], pack[:at] + bytes([pack[at] ^ 1 << at % 8]) + pack[at + 1:]):

@@ -10,4 +10,4 @@ install_conda aarch64-linux include/zstd.h "the AArch64 loader" \
     --platform linux-aarch64 --no-deps zstd liblzma liblzma-devel
 CONDA_OVERRIDE_OSX=13 install_conda aarch64-macos include/zstd.h "the macOS loader" \
     --platform osx-arm64 --no-deps zstd liblzma liblzma-devel
-install_conda zig lib/zig/libc/darwin/libSystem.tbd "macOS's C headers" --no-deps zig=0.13
+install_macos_headers
