@@ -128,7 +128,7 @@ def rewriter() -> Iterator[Row]:
     shutil.rmtree(folder)
 
 
-BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
+CPU: dict[str, Callable[[], Iterator[Row]]] = {
     "plain": plain,
     "cub": lambda: sizes_and_builds(workloads.cub()),
     "cutlass": lambda: sizes_and_builds(workloads.cutlass()),

@@ -52,6 +52,6 @@ def first_launch() -> Iterator[Row]:
             yield Row(measure + label, "µs", median, started, "cudart, started beforehand")
 
 
-BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
+GPU: dict[str, Callable[[], Iterator[Row]]] = {
     "launch": launch, "first-launch": first_launch,
     "triton": examples.triton, "tuning": examples.tuning, "nvshmem": examples.nvshmem}

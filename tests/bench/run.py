@@ -3,15 +3,15 @@
 Each benchmark's rows are kept as JSON there, so the report also has those of earlier runs.
 """
 
+import importlib
 import json
 import math
 import sys
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from html import escape
 
-import cpu
-import gpu
-from common import WORK, Row, Unavailable
+from common import BENCH, WORK, Row, Unavailable
 
 
 def figure(value: float, unit: str) -> str:
@@ -36,12 +36,18 @@ def chart(rows: list[Row]) -> str:
         end = even + doubling * math.log2(min(max(ratio, 1 / 32), 4))
         parts += [f'<text x="8" y="{y + 11}">{escape(row.measure)}</text>',
                   f'<rect x="{min(end, even):.0f}" y="{y}" width="{abs(end - even):.0f}" height="14" fill="{"#2a7ab0" if ratio <= 1 else "#d9822b"}"/>',
-                  f'<text x="{max(end, even) + 6:.0f}" y="{y + 11}">{max(ratio, 0):.2f}</text>']
+                  f'<text x="{max(end, even) + 6:.0f}" y="{y + 11}">{ratio:.2f}</text>']
     return "\n".join([*parts, "</svg>\n"])
 
 
-def main(part: str, names: list[str]) -> int:
-    benchmarks = cpu.BENCHMARKS if part == "cpu" else gpu.BENCHMARKS
+def collect(kind: str) -> dict[str, Callable[[], Iterator[Row]]]:
+    """Each file of this folder lists its benchmarks by name, in a dictionary called CPU or GPU."""
+    modules = [importlib.import_module(path.stem) for path in sorted(BENCH.glob("*.py")) if path.stem != "run"]
+    return {name: function for module in modules for name, function in getattr(module, kind.upper(), {}).items()}
+
+
+def main(kind: str, names: list[str]) -> int:
+    benchmarks = collect(kind)
     if unknown := set(names) - set(benchmarks):
         print(f"bench: there is no {', '.join(unknown)}; choose from {', '.join(benchmarks)}", file=sys.stderr)
         return 2
@@ -55,7 +61,7 @@ def main(part: str, names: list[str]) -> int:
         except Unavailable as why:
             print(f"{name}: skipped: {why}")
         (WORK / f"{name}.json").write_text(json.dumps(measured))
-    kept = [path for name in (*cpu.BENCHMARKS, *gpu.BENCHMARKS) if (path := WORK / f"{name}.json").exists()]
+    kept = [path for name in (*collect("cpu"), *collect("gpu")) if (path := WORK / f"{name}.json").exists()]
     rows = [Row(**fields) for path in kept for fields in json.loads(path.read_text())]
     lines = ["| measure | kiln | peer | the peer is | ratio |", "|---|--:|--:|---|--:|", *map(table_line, rows)]
     (WORK / "report.md").write_text("\n".join(lines) + "\n")

@@ -28,7 +28,7 @@ def test_a_fatbin_has_the_bytes_that_fatbinary_writes(project, toolkit):
 
 
 def test_cuobjdump_disassembles_an_exported_library(project):
-    sources = dict.fromkeys(sorted(TESTS.glob("kernels/loader/*.cu")))
+    sources = dict.fromkeys(sorted(TESTS.glob("programs/kernels/loader/*.cu")))
     project.library(sources, "sm_80 compute_80 gfx90a host").make()
     written = project.run("kiln", "export", "build/embed/libdemo.a", "-o", "out").split()
     assert written == ["out/a.fatbin", "out/a.hipfb", "out/b.fatbin", "out/b.hipfb"]

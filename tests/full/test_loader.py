@@ -22,7 +22,7 @@ def build_doubles(project):
 
 @pytest.fixture(scope="module")
 def built(module_project):
-    sources = dict.fromkeys(sorted(TESTS.glob("kernels/loader/*.cu")))
+    sources = dict.fromkeys(sorted(TESTS.glob("programs/kernels/loader/*.cu")))
     project = module_project.library(sources, "sm_80 sm_90 sm_90a compute_90 gfx90a:xnack- gfx10-3-generic")
     project.make()
     build_doubles(project)

@@ -32,7 +32,7 @@ def platform_named(tmp_path_factory):
 def images(tmp_path_factory):
     """The loader tests' library as finished images, which every platform then embeds."""
     project = Project(tmp_path_factory.mktemp("images") / "project")
-    project.library(dict.fromkeys(sorted(TESTS.glob("kernels/loader/*.cu"))), "sm_80 sm_90a gfx90a:xnack- gfx10-3-generic").make()
+    project.library(dict.fromkeys(sorted(TESTS.glob("programs/kernels/loader/*.cu"))), "sm_80 sm_90a gfx90a:xnack- gfx10-3-generic").make()
     return project
 
 

@@ -178,7 +178,7 @@ def test_groups_beside_and_the_rest_within(whole, tmp_path):
 
 @pytest.mark.parametrize("sanitizer", ["thread", "address,undefined"])
 def test_threads_race_to_open_the_files(whole, project, sanitizer):
-    sources = dict.fromkeys(sorted(TESTS.glob("kernels/loader/*.cu")))
+    sources = dict.fromkeys(sorted(TESTS.glob("programs/kernels/loader/*.cu")))
     project.library(sources, "sm_80 sm_90", "demo.beside := all").make()
     runtime = [*runtime_includes(), *loader_sources()]
     program = project.link(TESTS / "programs/loader.c", f"-fsanitize={sanitizer}", "-fno-sanitize-recover=all", *runtime,

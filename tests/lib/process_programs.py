@@ -7,7 +7,7 @@ SCENARIOS = scenarios(SOURCE)
 
 
 def build(project, targets):
-    project.library(dict.fromkeys(sorted(TESTS.glob("kernels/process/*.cu"))), targets, "demo.variants := SLOTS=2,4").make()
+    project.library(dict.fromkeys(sorted(TESTS.glob("programs/kernels/process/*.cu"))), targets, "demo.variants := SLOTS=2,4").make()
     project.link(TESTS / "programs/plugin.c", "-shared", "-fPIC", output="plugin.so")
     project.link(SOURCE)
     return project
