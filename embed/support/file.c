@@ -4,24 +4,30 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TEMPORARY_SLOTS = 16, CHUNK = 1 << 16 };
+enum { CHUNK = 1 << 16 };
 
-static char temporaries[TEMPORARY_SLOTS][PATH_MAX];
-static unsigned temporary_count;
+/* Newest first. A signal's handler reads the list, so a name is complete before it is linked in. */
+typedef struct temporary {
+    struct temporary *older;
+    char name[];
+} temporary;
+
+static temporary *_Atomic temporaries;
+static _Atomic unsigned temporary_count;
 
 static bool system_failure(const char *action, const char *path) {
     return FAIL("%s: cannot %s: %s", path, action, strerror(errno));
 }
 
 static void remove_temporaries(void) {
-    for (int i = 0; i < TEMPORARY_SLOTS; i++)
-        if (temporaries[i][0])
-            unlink(temporaries[i]);
+    for (const temporary *next = temporaries; next; next = next->older)
+        unlink(next->name);
 }
 
 static void on_signal(int number) {
@@ -32,20 +38,24 @@ static void on_signal(int number) {
 
 const char *file_temporary(const char *path, const char *extension) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    if (temporary_count == 0) {
+    unsigned number = temporary_count++;
+    if (number == 0) {
         atexit(remove_temporaries);
         signal(SIGXFSZ, SIG_IGN); /* a size limit then fails the write, like a full disk */
         for (size_t i = 0; i < COUNT_OF(signals); i++)
             if (signal(signals[i], on_signal) == SIG_IGN)
                 signal(signals[i], SIG_IGN);
     }
-    const char *name = str_format("%s/kiln-tmp-%ld-%u%s", path_folder(path), (long)getpid(),
-                                  temporary_count, extension);
-    /* No step has more than a few in use, so the oldest slot's file is finished with. */
-    char *slot = temporaries[temporary_count++ % TEMPORARY_SLOTS];
-    if (*slot)
-        unlink(slot);
-    snprintf(slot, PATH_MAX, "%s", name);
+    const char *name =
+        str_format("%s/kiln-tmp-%ld-%u%s", path_folder(path), (long)getpid(), number, extension);
+    temporary *added =
+        malloc(sizeof *added + strlen(name) + 1); /* it outlives the command's pool */
+    if (!added)
+        return name;
+    memcpy(added->name, name, strlen(name) + 1);
+    added->older = temporaries;
+    while (!atomic_compare_exchange_weak(&temporaries, &added->older, added)) {
+    }
     return name;
 }
 
@@ -127,9 +137,10 @@ bool file_write_pieces(const char *path, pieces contents) {
         return write_to(path, contents) || system_failure("write it", path);
     const char *destination = exists ? path_real(path) : path;
     TRY(file_make_parents(destination));
-    const char *temporary = file_temporary(destination, "");
-    return (write_to(temporary, contents) && rename(temporary, destination) == 0) ||
-           system_failure("write it", path);
+    const char *pending = file_temporary(destination, "");
+    if (!write_to(pending, contents) || rename(pending, destination) != 0)
+        return system_failure("write it", path);
+    return true;
 }
 
 static bool has_contents(const char *path, pieces contents) {
