@@ -3,10 +3,11 @@
 #define KILN_TARGET_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-/* Those before host have IR that kiln rewrites. */
 typedef enum { KILN_VENDOR_CUDA, KILN_VENDOR_HIP, KILN_VENDOR_HOST, KILN_VENDOR_METAL } kiln_vendor;
+enum { KILN_VENDOR_COUNT = 4 };
 
 enum { KILN_FEATURE_SRAMECC, KILN_FEATURE_XNACK, KILN_FEATURE_COUNT };
 
@@ -23,6 +24,9 @@ typedef struct {
     char text[48];
 } kiln_target_text;
 
+/* "cuda", "hip", "host" or "metal". */
+const char *kiln_vendor_name(kiln_vendor vendor);
+
 bool kiln_target_parse(const char *text, kiln_target *out);
 
 /* The one spelling of a target: AMD features in alphabetical order. */
@@ -34,5 +38,10 @@ unsigned kiln_target_rank(const kiln_target *image, const kiln_target *device,
 
 /* The generic target that covers an AMD processor, or NULL. */
 const char *kiln_target_generic(const kiln_target *device);
+
+/* Whether a launch of the image may overlap the kernel before it. That takes code that was compiled
+ * as compute_90 or later: in older code, the wait for that kernel was compiled out, whichever GPU
+ * it was assembled for. `bytes` is the decoded image. */
+bool kiln_target_can_overlap(const kiln_target *image, const void *bytes, size_t size);
 
 #endif

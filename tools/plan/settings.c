@@ -1,33 +1,12 @@
 #include "settings.h"
 
-#include "cuda/cuda_find.h"
 #include "library.h"
+#include "toolchain.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
-
-const char *vendor_name(kiln_vendor vendor) {
-    return vendor == KILN_VENDOR_CUDA    ? "cuda"
-           : vendor == KILN_VENDOR_HIP   ? "hip"
-           : vendor == KILN_VENDOR_METAL ? "metal"
-                                         : "host";
-}
 
 bool settings_is_on(const char *value) {
     return *value && !span_in(str_span(str_lower(value)), " 0 no false off ");
-}
-
-bool settings_target_matches(const char *pattern, const build_target *target, bool *out) {
-    build_targets named = {0};
-    *out = false;
-    if (strpbrk(pattern, "*%"))
-        *out = fnmatch(str_replace(str_lower(pattern), "%", "*"), target->name, 0) == 0;
-    else
-        TRY(settings_parse_targets(pattern, &named));
-    EACH(i, named)
-        *out = *out || str_equal(named.at[i].name, target->name) ||
-               str_equal(named.at[i].name, target->target.processor);
-    return true;
 }
 
 /* The end of one KEY=value, or NULL if it could leak out of its #define. */
@@ -78,22 +57,21 @@ bool settings_parse_config(const char *text, strings *out) {
     return true;
 }
 
-/* sm_NN and compute_NN have one front-end command, so they always share it. `family` and `all` give
- * a plain cubin the PTX of the oldest plain target in its major version, or of all. */
-static bool can_lead(const kiln_target *leader, const kiln_target *follower, const char *share) {
-    if (leader->vendor != KILN_VENDOR_CUDA || follower->vendor != KILN_VENDOR_CUDA ||
-        leader->suffix != follower->suffix)
-        return false;
-    bool wide = str_equal(share, "all") ||
-                (str_equal(share, "family") && leader->number / 10 == follower->number / 10);
-    return leader->number == follower->number ||
-           (wide && !follower->suffix && !follower->ptx && leader->number < follower->number);
+static bool can_lead(const kiln_target *leader, const kiln_target *follower, share_level share) {
+    const toolchain *tools = toolchain_of(leader->vendor);
+    return leader->vendor == follower->vendor && tools->can_lead &&
+           tools->can_lead(leader, follower, share);
 }
 
 static bool choose_leaders(settings *out) {
-    const char *share = record_value(out->lists, "share");
-    if (*share && !span_in(str_span(share), " exact family all "))
-        return FAIL("%s.share is '%s'; use exact, family or all", out->library, share);
+    const char *word = record_value(out->lists, "share");
+    share_level share = SHARE_EXACT;
+    if (str_equal(word, "family"))
+        share = SHARE_FAMILY;
+    else if (str_equal(word, "all"))
+        share = SHARE_ALL;
+    else if (*word && !str_equal(word, "exact"))
+        return FAIL("%s.share is '%s'; use exact, family or all", out->library, word);
     EACH(i, out->targets) {
         const build_target *best = &out->targets.at[i];
         for (size_t j = out->targets.count; j--;)
@@ -115,7 +93,7 @@ static bool ask_toolkit(settings *out, strings skip, strings *words) {
         if (strings_have(skip, "cuda")) {
             PUSH(out->skipped, word);
             words->at[i] = "";
-        } else if (cuda_list_architectures(&unused, &listing)) {
+        } else if (toolchain_named("cuda")->list_architectures(&unused, &listing)) {
             words->at[i] = targets_of_toolkit(word, listing);
         } else {
             return FAIL("'%s' asks nvcc which targets there are: %s.\nInstall the CUDA toolkit, "
@@ -140,14 +118,14 @@ static bool choose_targets(settings *out) {
     build_targets all = {0};
     strings skip = str_split(record_value(out->lists, "skip"), " \t,");
     EACH(i, skip)
-        if (!span_in(str_span(skip.at[i]), " cuda hip metal host "))
+        if (!toolchain_named(skip.at[i]))
             return FAIL("KILN_SKIP: '%s' is no vendor; use cuda, hip, metal or host", skip.at[i]);
     strings words = targets_split(record_value(out->lists, "targets"));
     if (!ask_toolkit(out, skip, &words) || !settings_parse_targets(str_join(words, " "), &all))
         return FAIL_IN(str_format("%s.targets", out->library));
     record_targets(out, all);
     EACH(i, all) {
-        if (strings_have(skip, vendor_name(all.at[i].target.vendor)))
+        if (strings_have(skip, kiln_vendor_name(all.at[i].target.vendor)))
             PUSH(out->skipped, all.at[i].name);
         else
             PUSH(out->targets, all.at[i]);
@@ -165,7 +143,7 @@ static bool narrow_targets(settings *out) {
         const build_target *target = &out->targets.at[i];
         bool wanted = !only.count, matches;
         EACH(p, only) {
-            TRY(settings_target_matches(only.at[p], target, &matches) ||
+            TRY(targets_match(only.at[p], target, &matches) ||
                 FAIL_IN(str_format("%s.targets", record_value(out->lists, "owner"))));
             wanted = wanted || matches;
         }

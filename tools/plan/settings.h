@@ -5,7 +5,7 @@
 
 #include "fail.h"
 #include "record.h"
-#include "targets.h"
+#include "../toolchain/targets.h"
 
 typedef struct {
     records lists;
@@ -24,10 +24,5 @@ bool settings_parse_config(const char *text, strings *out);
 
 /* Anything but nothing, 0, no, false and off. */
 bool settings_is_on(const char *value);
-
-/* A pattern is a target in any spelling, or a name with '*' or '%' as wildcards. */
-bool settings_target_matches(const char *pattern, const build_target *target, bool *out);
-
-const char *vendor_name(kiln_vendor vendor);
 
 #endif

@@ -78,7 +78,7 @@ static bool add_axis(const settings *from, const char *word, axes *all, strings 
             PUSH(into->values, values.at[i]);
     EACH(t, from->targets) {
         bool matches = !into->has_own[t];
-        TRY(!pattern || settings_target_matches(pattern, &from->targets.at[t], &matches));
+        TRY(!pattern || targets_match(pattern, &from->targets.at[t], &matches));
         into->by_target[t] = matches ? values : into->by_target[t];
         into->has_own[t] = into->has_own[t] || (pattern && matches);
     }
@@ -118,8 +118,7 @@ static bool add_exclusion(const settings *from, const char *word, axes all, excl
     }
     EACH(t, from->targets) {
         next.applies_to[t] = true;
-        TRY(!pattern ||
-            settings_target_matches(pattern + 1, &from->targets.at[t], &next.applies_to[t]));
+        TRY(!pattern || targets_match(pattern + 1, &from->targets.at[t], &next.applies_to[t]));
     }
     PUSH(*out, next);
     return true;

@@ -14,32 +14,28 @@
 #define ENTRY_START "{\"output\": "
 
 typedef struct {
-    strings of[KILN_VENDOR_HOST + 1];
+    strings of[KILN_VENDOR_COUNT]; /* by editor_order */
 } entries_by_vendor;
 
 /* `word` is recipe|source|label. */
 static bool add_entry(const char *word, entries_by_vendor *out) {
-    strings fields = str_split(word, "|"), argv = {0};
+    strings fields = str_split(word, "|");
     records recipe;
     kiln_target target;
     if (fields.count < 2)
         return FAIL("expected RECIPE|SOURCE|LABEL, not '%s'", word);
     const char *source = fields.at[1], *label = fields.count > 2 ? fields.at[2] : "";
     TRY(recipe_load(fields.at[0], &recipe));
-    bool host = record_values(recipe, "preprocess").count;
-    strings line = record_values(recipe, host ? "preprocess" : "compile");
-    if (!line.count || !kiln_target_parse(record_value(recipe, "target"), &target))
+    if (!kiln_target_parse(record_value(recipe, "target"), &target))
         return FAIL("%s: this is no front end's recipe; delete it and run make again",
                     fields.at[0]);
-    EACH(i, line)
-        PUSH(argv, host && str_equal(line.at[i], "-E") ? "-c" : line.at[i]);
-    if (host)
-        PUSH(argv, "-DKILN_EDITOR");
+    const toolchain *tools = toolchain_of(target.vendor);
+    if (!tools->editor_command)
+        return true;
+    strings argv = tools->editor_command(recipe, source);
     strings variant = variant_of_label(label);
     EACH(i, variant)
         PUSH(argv, str_format("-D%s", variant.at[i]));
-    if (target.vendor == KILN_VENDOR_HIP && !str_equal(path_extension(source), "hip"))
-        PUSH(argv, "-DKILN_CUDA_SOURCE");
     PUSH(argv, *source == '-' ? str_format("./%s", source) : source);
 
     buffer entry = {0};
@@ -51,7 +47,7 @@ static bool add_entry(const char *word, entries_by_vendor *out) {
     json_put_string(&entry, "file", *source == '/' ? source : str_format("%s/%s", folder, source));
     json_put_strings(&entry, "arguments", argv);
     buf_char(&entry, '}');
-    PUSH(out->of[target.vendor], entry.data);
+    PUSH(out->of[tools->editor_order], entry.data);
     return true;
 }
 
@@ -94,10 +90,8 @@ static bool run(const arguments *given) {
     strings words = str_split(list.data, " \n"), all = {0};
     EACH(i, words)
         TRY(add_entry(words.at[i], &entries));
-    /* Editors take a file's first entry, and host's is the one that needs no vendor's paths. */
-    strings_add(&all, entries.of[KILN_VENDOR_HOST]);
-    strings_add(&all, entries.of[KILN_VENDOR_HIP]);
-    strings_add(&all, entries.of[KILN_VENDOR_CUDA]);
+    for (size_t i = 0; i < COUNT_OF(entries.of); i++)
+        strings_add(&all, entries.of[i]);
 
     /* Other libraries may be adding theirs. The file is replaced by renaming, so its folder is
      * locked. */

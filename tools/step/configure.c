@@ -45,7 +45,7 @@ static bool plan(const arguments *given) {
     }
     EACH(i, current.targets) {
         const build_target *target = &current.targets.at[i];
-        printf("%s:%s\n", vendor_name(target->target.vendor), target->folder);
+        printf("%s:%s\n", kiln_vendor_name(target->target.vendor), target->folder);
         for (size_t s = 0; s < COUNT_OF(target_steps); s++)
             report_if_stale(&current, str_format("%s/%s", target->folder, target_steps[s]));
     }

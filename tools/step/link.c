@@ -6,16 +6,6 @@
 
 #include <ar.h>
 
-/* Bitcode, alone or in an archive, is AMD's. All else is for nvlink to read. */
-static bool vendor_of(const char *path, span bytes, kiln_vendor *out) {
-    ar_members members = {0};
-    TRY(file_refuse_lfs_pointer(path, bytes));
-    TRY(!span_starts(bytes, ARMAG) || ar_parse(bytes, &members) || FAIL_IN(path));
-    *out = image_is_llvm(members.count ? members.at[0].bytes : bytes) ? KILN_VENDOR_HIP
-                                                                      : KILN_VENDOR_CUDA;
-    return true;
-}
-
 typedef struct {
     pieces objects;
     span least_ir;
@@ -39,9 +29,13 @@ static bool add_object(inputs *all, const char *path) {
 
 static bool add_library(const job *step, inputs *all, const char *path) {
     span bytes;
-    kiln_vendor vendor;
-    TRY(file_read(path, &bytes) && vendor_of(path, bytes, &vendor));
-    if (vendor == step->target.vendor) {
+    ar_members members = {0};
+    const toolchain *tools = toolchain_of(step->target.vendor);
+    TRY(file_read(path, &bytes));
+    TRY(file_refuse_lfs_pointer(path, bytes));
+    if (span_starts(bytes, ARMAG) && !ar_parse(bytes, &members))
+        return FAIL_IN(path);
+    if (tools->takes_library && tools->takes_library(members.count ? members.at[0].bytes : bytes)) {
         PUSH(all->libraries, *path == '-' ? str_format("./%s", path) : path);
         buf_text(&all->identity, kiln_hash_hex(kiln_hash_bytes(bytes.data, bytes.size)).text);
     }
@@ -49,7 +43,7 @@ static bool add_library(const job *step, inputs *all, const char *path) {
 }
 
 static bool link_image(const job *step, inputs *all, kiln_hash fingerprint, buffer *out) {
-    const char *extension = step->target.vendor == KILN_VENDOR_CUDA ? ".cubin" : ".o";
+    const char *extension = toolchain_of(step->target.vendor)->object_extension;
     strings paths = {0};
     span stamp, bytes;
     TRY(step_stamp_and_assemble(step, all->least_ir, fingerprint, &stamp));

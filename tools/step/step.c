@@ -46,7 +46,7 @@ bool step_blame(const job *step) {
 }
 
 bool step_has_ir_source(const job *step) {
-    return span_in(str_span(path_extension(step->source)), " ptx ll bc ");
+    return toolchain_is_ir_source(step->source);
 }
 
 bool step_declare(const job *step, const char *ir_path, signatures *out) {
@@ -71,10 +71,8 @@ kiln_hash step_hash(kiln_hash seed, records recipe, strings keys) {
 bool step_stamp_and_assemble(const job *step, span ir, kiln_hash fingerprint, span *out) {
     const toolchain *tools = toolchain_of(step->target.vendor);
     const char *stamped = str_format("%s.%s", step->output, tools->ir_extension);
-    bool host = step->target.vendor == KILN_VENDOR_HOST;
-    ir_module parsed;
-    TRY(host || ir_parse(step->source, ir, &parsed));
-    TRY(file_write(stamped, host ? host_stamp(ir, fingerprint) : ir_stamp(&parsed, fingerprint)));
+    TRY(tools->stamp(step, ir, fingerprint, &ir));
+    TRY(file_write(stamped, ir));
     return tools->assemble(step, stamped, out);
 }
 

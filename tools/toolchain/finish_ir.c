@@ -1,12 +1,12 @@
 #include "finish_ir.h"
 
-#include "hip/hip_find.h"
-#include "ir.h"
-#include "scratch.h"
+#include "clang.h"
+#include "toolchain.h"
 
 #include <stdlib.h>
 
-#define NVIDIA_TRIPLE "--target=nvptx64-nvidia-cuda"
+/* For IR that names none. */
+#define DEFAULT_TRIPLE "amdgcn-amd-amdhsa"
 
 /* With no Makefile, the environment stands in for its variables. */
 static recipe_draft draft_from_environment(void) {
@@ -23,67 +23,53 @@ static recipe_draft draft_from_environment(void) {
     return recipe_begin(current, "");
 }
 
-/* Records the newest clang as the command "clang". Any that has the AMD back end knows gfx900. */
-static bool find_clang(job *step) {
-    recipe_draft draft = draft_from_environment();
-    const char *clang = hip_find_back_end(&draft, &(build_target){.target.processor = "gfx900"});
-    if (!clang)
-        return FAIL("LLVM IR needs clang 15 or later, and there is none; install clang-19 and "
-                    "lld-19, or set KILN_CLANG");
-    recipe_put(&draft, "clang", STRINGS(clang, "-Wno-unused-command-line-argument", "-S"));
-    step->recipe = record_parse(buf_span(&draft.text));
-    return true;
-}
-
 /* clang gives bitcode the triple of its command line, so each is tried, and a change refused. */
 static bool disassemble(job *step, span bitcode, span *out) {
     const char *path = file_temporary(step->output, ".bc");
-    strings triples = STRINGS(NVIDIA_TRIPLE, "--target=amdgcn-amd-amdhsa");
-    TRY(file_write(path, bitcode) && find_clang(step));
-    EACH(i, triples)
-        if (job_produce(step, "clang",
-                        STRINGS(triples.at[i], "-nogpulib", "-Werror=override-module", "-emit-llvm",
-                                "-Xclang", "-disable-llvm-passes", path),
-                        ".ll", true, out))
+    recipe_draft draft = draft_from_environment();
+    TRY(file_write(path, bitcode));
+    TRY(clang_configure_any(&draft));
+    step->recipe = record_parse(buf_span(&draft.text));
+    for (size_t i = 0; i < COUNT_OF(toolchains); i++) {
+        const char *triple = toolchains[i]->llvm_triple;
+        if (triple && job_produce(step, "clang",
+                                  STRINGS(str_format("--target=%s", triple), "-nogpulib",
+                                          "-Werror=override-module", "-emit-llvm", "-Xclang",
+                                          "-disable-llvm-passes", path),
+                                  ".ll", true, out))
             return true;
+    }
     return false;
 }
 
-static bool choose_targets(const ir_module *ir, build_targets offered, build_targets *out) {
-    bool nvidia = ir->target && str_starts(ir->target, "nvptx64");
-    if (ir->target && !nvidia && !str_starts(ir->target, "amdgcn"))
-        return FAIL("its triple is %s; generate it for amdgcn-amd-amdhsa or "
-                    "nvptx64-nvidia-cuda",
-                    ir->target);
-    if (ir->cpu)
-        return settings_parse_targets(ir->cpu, out);
-    EACH(i, offered)
-        if (offered.at[i].target.vendor == (nvidia ? KILN_VENDOR_CUDA : KILN_VENDOR_HIP))
-            PUSH(*out, offered.at[i]);
-    return out->count || FAIL("its functions name no \"target-cpu\"; say which with --targets %s",
-                              nvidia ? "compute_80" : "gfx942");
+/* The processor decides; the rest of a triple is spelled in several ways. */
+static bool has_triple(const toolchain *tools, const char *triple) {
+    return tools->llvm_triple &&
+           strncmp(triple, tools->llvm_triple, strcspn(tools->llvm_triple, "-")) == 0;
 }
 
-static bool assemble(job *step, const build_target *target, span ir, span *out) {
-    step->source = file_temporary(step->output, ".ll");
-    TRY(target->target.vendor != KILN_VENDOR_HIP ||
-        scratch_plan_llvm(step->source, (span){span_str(ir), ir.size}, false, &ir));
-    TRY(file_write(step->source, ir));
-    step->target = target->target;
-    step->target_name = target->name;
-    if (target->target.vendor == KILN_VENDOR_CUDA) {
-        step->target.ptx = false;
-        const char *processor = str_format("-march=%s", kiln_target_name(&step->target).text);
-        return find_clang(step) &&
-               job_produce(step, "clang",
-                           STRINGS(NVIDIA_TRIPLE, processor, "-O3", "-Wno-override-module",
-                                   "-Wno-unknown-cuda-version", step->source),
-                           ".ptx", false, out);
-    }
-    recipe_draft draft = draft_from_environment();
-    TRY(hip_toolchain.configure_assemble(&draft, target));
-    step->recipe = record_parse(buf_span(&draft.text));
-    return hip_toolchain.assemble(step, step->source, out);
+static bool choose_targets(const ir_module *ir, build_targets offered, build_targets *out) {
+    const char *triple = ir->target ? ir->target : DEFAULT_TRIPLE;
+    const toolchain *tools = NULL;
+    for (size_t i = 0; i < COUNT_OF(toolchains); i++)
+        if (has_triple(toolchains[i], triple))
+            tools = toolchains[i];
+    if (!tools)
+        return FAIL("its triple is %s; generate it for amdgcn-amd-amdhsa or nvptx64-nvidia-cuda",
+                    triple);
+    build_targets named = {0};
+    if (ir->cpu)
+        TRY(settings_parse_targets(ir->cpu, &named));
+    build_targets candidates = ir->cpu ? named : offered;
+    EACH(i, candidates)
+        if (candidates.at[i].target.vendor == tools->vendor)
+            PUSH(*out, candidates.at[i]);
+    if (out->count)
+        return true;
+    if (ir->cpu)
+        return FAIL("its \"target-cpu\" is %s, which is no processor of %s", ir->cpu, triple);
+    return FAIL("its functions name no \"target-cpu\"; say which with --targets %s",
+                tools->example_target);
 }
 
 bool finish_ir(const void *context, const char *origin, span bytes, pieces *out) {
@@ -91,15 +77,23 @@ bool finish_ir(const void *context, const char *origin, span bytes, pieces *out)
     job step = {.output = options->output};
     ir_module ir;
     build_targets targets = {0};
-    if (span_starts(bytes, "BC\xc0\xde"))
-        TRY(disassemble(&step, bytes, &bytes) || FAIL_IN(origin));
+    if (span_starts(bytes, "BC\xc0\xde") && !disassemble(&step, bytes, &bytes))
+        return FAIL_IN(origin);
     if (span_starts(bytes, "\xef\xbb\xbf"))
         bytes = (span){bytes.data + 3, bytes.size - 3};
-    TRY(ir_parse(origin, (span){span_str(bytes), bytes.size}, &ir));
-    TRY(choose_targets(&ir, options->targets, &targets) || FAIL_IN(origin));
+    bytes.data = span_str(bytes);
+    TRY(ir_parse(origin, bytes, &ir));
+    if (!choose_targets(&ir, options->targets, &targets))
+        return FAIL_IN(origin);
     EACH(i, targets) {
+        const build_target *target = &targets.at[i];
+        recipe_draft draft = draft_from_environment();
         span finished;
-        TRY(assemble(&step, &targets.at[i], bytes, &finished) || FAIL_IN(origin));
+        step.source = file_temporary(step.output, ".ll");
+        step.target = target->target;
+        step.target_name = target->name;
+        if (!toolchain_of(step.target.vendor)->finish_llvm(&draft, &step, target, bytes, &finished))
+            return FAIL_IN(origin);
         PUSH(*out, finished);
     }
     return true;

@@ -2,8 +2,8 @@
 #ifndef BUILD_FINISH_IR_H
 #define BUILD_FINISH_IR_H
 
-#include "../plan/settings.h"
 #include "file.h"
+#include "targets.h"
 
 typedef struct {
     const char *output;    /* temporary files go beside it */

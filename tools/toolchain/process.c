@@ -18,37 +18,68 @@ static void drain(int file, buffer *output) {
         buf_add(output, chunk, got > 0 ? (size_t)got : 0);
 }
 
-bool process_run(strings argv, buffer *output) {
-    strings terminated = {0};
-    strings_add(&terminated, argv);
-    PUSH(terminated, NULL);
-    int ends[2] = {-1, -1}, status = 0;
-    if (!terminated.at[0] || (output && pipe2(ends, O_CLOEXEC) != 0))
-        return FAIL("cannot start a program: %s", strerror(errno));
+static strings environment_without(strings unset) {
+    strings kept = {0};
+    for (char **entry = environ; *entry; entry++)
+        if (!unset.count || !strings_have(unset, str_slice(*entry, *entry + strcspn(*entry, "="))))
+            PUSH(kept, *entry);
+    PUSH(kept, NULL);
+    return kept;
+}
+
+/* Returns 0 and sets *out_status as waitpid does, or returns an errno. */
+static int spawn_and_wait(const process_request *request, int *out_status) {
+    strings argv = {0};
+    strings_add(&argv, request->argv);
+    PUSH(argv, NULL);
+    int ends[2] = {-1, -1};
+    if (request->output && pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (output) {
+    if (request->output) {
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     }
     pid_t child;
-    int error =
-        posix_spawnp(&child, terminated.at[0], &actions, NULL, (char **)terminated.at, environ);
+    int error = posix_spawnp(&child, argv.at[0], &actions, NULL, (char **)argv.at,
+                             (char **)environment_without(request->unset).at);
     posix_spawn_file_actions_destroy(&actions);
-    if (output) {
+    if (request->output) {
         close(ends[1]);
-        drain(ends[0], output);
+        drain(ends[0], request->output);
         close(ends[0]);
     }
-    while (!error && waitpid(child, &status, 0) < 0)
+    while (!error && waitpid(child, out_status, 0) < 0)
         error = errno == EINTR ? 0 : errno;
-    if (error)
-        return FAIL("cannot run %s: %s", terminated.at[0], strerror(error));
-    if (WIFSIGNALED(status))
-        return FAIL("%s was killed by signal %d", path_base(terminated.at[0]), WTERMSIG(status));
-    return WEXITSTATUS(status) == 0 ||
-           FAIL("%s failed with exit status %d", path_base(terminated.at[0]), WEXITSTATUS(status));
+    return error;
+}
+
+process_result process_run_with(const process_request *request) {
+    if (!request->argv.count) {
+        fail_set("cannot run an empty command");
+        return PROCESS_UNFINISHED;
+    }
+    const char *program = request->argv.at[0];
+    int status = 0, error = spawn_and_wait(request, &status);
+    if (error) {
+        fail_set("cannot run %s: %s", program, strerror(error));
+        return PROCESS_UNFINISHED;
+    }
+    if (WIFSIGNALED(status)) {
+        fail_set("%s was killed by signal %d", path_base(program), WTERMSIG(status));
+        return PROCESS_UNFINISHED;
+    }
+    if (WEXITSTATUS(status) == 0)
+        return PROCESS_SUCCEEDED;
+    fail_set("%s failed with exit status %d", path_base(program), WEXITSTATUS(status));
+    return PROCESS_FAILED;
+}
+
+bool process_run(strings argv, buffer *output) {
+    return process_run_with(&(process_request){.argv = argv, .output = output}) ==
+           PROCESS_SUCCEEDED;
 }
 
 static bool is_program(const char *path) {

@@ -1,82 +1,86 @@
-/* What the build steps ask of a vendor's compilers. Each vendor is one file that fills this in. */
-#ifndef BUILD_TOOLCHAIN_H
-#define BUILD_TOOLCHAIN_H
+/* What the build steps ask of a vendor's compilers. Each vendor's folder fills in one `toolchain`,
+ * and no step tests for a vendor. */
+#ifndef TOOLCHAIN_TOOLCHAIN_H
+#define TOOLCHAIN_TOOLCHAIN_H
 
-#include "file.h"
-#include "hash.h"
-#include "recipe.h"
+#include "flags.h"
+#include "job.h"
+#include "prepare.h"
 #include "type.h"
 
-/* One step for one source and target. */
-typedef struct {
-    records recipe;
-    kiln_target target;
-    const char *target_name, *source, *output;
-    strings launcher;
-    bool verbose;
-    bool types_follow; /* `declare` will be asked about this IR */
-    bool relocatable;  /* `assemble` makes an object, for `link` */
-    strings variant;   /* KEY=value */
-} job;
+/* <name>.share: how many targets one front-end run may serve. */
+typedef enum { SHARE_EXACT, SHARE_FAMILY, SHARE_ALL } share_level;
 
+/* A function that is marked "optional" may be NULL. */
 typedef struct {
-    const char *ir_extension;
+    kiln_vendor vendor;
+    /* Lists of the form " one two ": the extensions that `compile` and `import` take, and the
+     * environment variables that the recipes read. */
+    const char *sources, *ir_sources, *environment;
+    const char *example_target;   /* for messages */
+    const char *ir_extension;     /* "ptx" */
+    const char *object_extension; /* of the files that `link` takes: ".cubin" */
+
     /* Write the "front" and "assemble" recipes. In the latter, "identity" and "flags" go into the
      * fingerprint, so they hold no paths. */
     bool (*configure_front)(recipe_draft *, const build_target *);
     bool (*configure_assemble)(recipe_draft *, const build_target *);
+
+    /* Optional: the names of all architectures that the installed compiler builds, for `all`. */
+    bool (*list_architectures)(recipe_draft *, const char **out);
+    /* Optional: whether the IR for `leader` may be assembled for `follower`. Both are this
+     * vendor's.
+     */
+    bool (*can_lead)(const kiln_target *leader, const kiln_target *follower, share_level share);
+
     /* Source to IR, with the headers that it read listed in `depfile`. */
     bool (*compile)(const job *, const char *depfile, span *out_ir);
-    /* A source that already is IR, or NULL. */
+    /* Optional: reads a source that already is IR. */
     bool (*import)(const job *, span *out_ir);
-    /* A file of stamped IR to an image. */
-    bool (*assemble)(const job *, const char *ir_path, span *out_image);
     /* The signatures of the kernels that `compile` put in the file `ir_path`. */
     bool (*declare)(const job *, const char *ir_path, signatures *out);
 
-    /* The files of objects, and the user's device libraries for this vendor, to an image. NULL
-     * where there is no relocatable code. */
+    /* Optional, both or neither: without them, the front end's IR is assembled as it is. */
+    bool (*prepare)(const job *, const char *ir_path, prepared_ir *out);
+    bool (*stamp)(const job *, span ir, kiln_hash fingerprint, span *out_ir);
+    /* Optional: cuts IR into modules of at least `kernels` kernels, where that is safe. */
+    ir_parts (*split)(const ir_module *, size_t kernels);
+    /* A file of stamped IR to an image, or to an object if the job is relocatable. */
+    bool (*assemble)(const job *, const char *ir_path, span *out_image);
+    /* Optional. An assembler reports errors in the IR that kiln gave it. This compiles again with
+     * line information, and returns each error as "file:line: error: ...". `front` is NULL for a
+     * source that is IR. Overwrites the failure's message. */
+    strings (*locate_errors)(const job *assemble, const job *front);
+
+    /* Optional, both or neither. `link` makes an image of the files of objects and device
+     * libraries. `empty_ir` is the least IR that can be stamped, and linked with `beside`. */
     bool (*link)(const job *, strings inputs, span *out_image);
+    const char *(*empty_ir)(const prepared_ir *beside);
+    /* Optional: whether a device library is this vendor's, given it or an archive's first member.
+     */
+    bool (*takes_library)(span bytes);
+
+    /* Optional: the command by which an editor checks a source, less the source itself. Editors
+     * take a file's first entry, so the entries are listed by rising `editor_order`. */
+    strings (*editor_command)(records front_recipe, const char *source);
+    unsigned editor_order;
+
+    /* Optional, both or neither: for `kiln pack`, which takes LLVM IR for
+     * `llvm_triple`. `finish_llvm` writes the job's recipe through the draft. */
+    const char *llvm_triple;
+    bool (*finish_llvm)(recipe_draft *, job *, const build_target *, span ir, span *out_image);
 } toolchain;
 
 extern const toolchain cuda_toolchain, hip_toolchain, metal_toolchain, host_toolchain;
+extern const toolchain *const toolchains[KILN_VENDOR_COUNT];
 
 const toolchain *toolchain_of(kiln_vendor vendor);
 
-/* A header with a macro for each KEY=value. */
-span toolchain_defines(strings pairs);
+/* By kiln_vendor_name, or NULL. */
+const toolchain *toolchain_named(const char *name);
 
-/* For recipes: appends what every front end gets, namely the config header, <name>.flags and the
- * vendor's own flags. */
-bool toolchain_add_flags(recipe_draft *draft, const char *vendor_flags, strings *argv);
-
-/* <name>.flags and the vendor's own, less those that only the preprocessor reads. */
-strings toolchain_code_flags(recipe_draft *draft, const char *vendor_flags);
-
-bool toolchain_wants_werror(recipe_draft *draft);
-/* The same, and writes "werror". That makes a step run again but, unlike "flags", is no part of a
- * fingerprint: the code is the same, so tuning results still hold. */
-bool toolchain_note_werror(recipe_draft *draft);
-
-/* Whether the recipe is for sources that are linked with others. */
-bool toolchain_is_relocatable(recipe_draft *draft);
-
-/* The remedy that goes with every missing or unfit toolchain. */
-const char *toolchain_skip_hint(const build_target *target);
-
-/* Whether the launcher includes this program. */
-bool job_is_behind(const job *step, const char *program);
-
-/* Runs the recipe's `command` line with more arguments, behind the user's launcher. A `quiet`
- * command's messages show only if it fails. */
-bool job_run(const job *step, const char *command, strings arguments, bool quiet);
-
-/* The same, adding "-o <a temporary file>" and giving that file's bytes. */
-bool job_produce(const job *step, const char *command, strings arguments, const char *extension,
-                 bool quiet, span *out);
-
-/* host.c: the counterpart of ir_stamp. */
-span host_stamp(span text, kiln_hash fingerprint);
+/* Whether the file is some vendor's IR, which no front end compiles. */
+bool toolchain_is_ir_source(const char *path);
 
 /* depfile.c: turns a compiler's dependency file into rules for Make. */
 bool depfile_write(const job *step, const char *compiler_depfile, const char *sets_folder);

@@ -1,7 +1,12 @@
 /* NVIDIA: nvcc to PTX, ptxas to a cubin. */
-#include "cuda_find.h"
+#include "toolchain.h"
 
+#include "clang.h"
+#include "cuda_errors.h"
+#include "cuda_find.h"
 #include "declared.h"
+#include "image.h"
+#include "scratch.h"
 
 #include <stdio.h>
 
@@ -13,8 +18,7 @@ static const char *quick_types_path(const char *ir_path) {
  */
 static bool run_front_end(const job *step, strings arguments, bool quiet, span *out) {
     strings all = {0};
-    if (job_is_behind(step, "ccache") &&
-        !strings_have(record_values(step->recipe, "compile"), "rtc"))
+    if (job_is_behind(step, "ccache") && *record_value(step->recipe, "cacheable"))
         PUSH(all, "-c");
     strings_add(&all, arguments);
     return job_produce(step, "compile", all, ".ptx", quiet, out);
@@ -95,6 +99,78 @@ static bool link_objects(const job *step, strings inputs, span *out) {
     return job_produce(step, "device-link", inputs, ".cubin", false, out);
 }
 
+static bool prepare(const job *step, const char *ir_path, prepared_ir *out) {
+    return prepare_ir(step, ir_path, scratch_plan_ptx, out);
+}
+
+static const char *empty_ir(const prepared_ir *beside) {
+    return str_format(".version %u.%u\n.target %s\n.address_size 64\n", beside->module.version / 10,
+                      beside->module.version % 10, beside->module.target);
+}
+
+/* nvlink reads cubins, fatbins and host objects, and says so itself if a file is none of them. */
+static bool takes_library(span bytes) {
+    return !image_is_llvm(bytes);
+}
+
+/* sm_NN and compute_NN have one front-end command, so they always share it. `family` and `all` give
+ * a plain cubin the PTX of an older plain target, in its major version or in any. */
+static bool can_lead(const kiln_target *leader, const kiln_target *follower, share_level share) {
+    if (leader->suffix != follower->suffix)
+        return false;
+    if (leader->number == follower->number)
+        return true;
+    if (follower->suffix || follower->ptx || leader->number > follower->number)
+        return false;
+    return share == SHARE_ALL ||
+           (share == SHARE_FAMILY && leader->number / 10 == follower->number / 10);
+}
+
+static strings editor_command(records recipe, const char *source) {
+    (void)source;
+    return record_values(recipe, "compile");
+}
+
+/* NVIDIA's own tools take no LLVM IR of this kind, so clang makes the PTX. */
+static bool finish_llvm(recipe_draft *draft, job *step, const build_target *target, span ir,
+                        span *out) {
+    kiln_target processor = target->target;
+    processor.ptx = false;
+    TRY(clang_configure_any(draft));
+    step->recipe = record_parse(buf_span(&draft->text));
+    TRY(file_write(step->source, ir));
+    return job_produce(step, "clang",
+                       STRINGS("--target=nvptx64-nvidia-cuda",
+                               str_format("-march=%s", kiln_target_name(&processor).text), "-O3",
+                               "-Wno-override-module", "-Wno-unknown-cuda-version", step->source),
+                       ".ptx", false, out);
+}
+
 const toolchain cuda_toolchain = {
-    "ptx",   cuda_configure_front, cuda_configure_assemble, compile, import, assemble,
-    declare, link_objects};
+    .vendor = KILN_VENDOR_CUDA,
+    .sources = " cu ",
+    .ir_sources = " ptx ",
+    .environment = " CUDA_HOME CUDA_PATH NVCC_CCBIN NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS ",
+    .example_target = "compute_80",
+    .ir_extension = "ptx",
+    .object_extension = ".cubin",
+    .configure_front = cuda_configure_front,
+    .configure_assemble = cuda_configure_assemble,
+    .list_architectures = cuda_list_architectures,
+    .can_lead = can_lead,
+    .compile = compile,
+    .import = import,
+    .declare = declare,
+    .prepare = prepare,
+    .stamp = prepare_stamp,
+    .split = ptx_split,
+    .assemble = assemble,
+    .locate_errors = cuda_locate_errors,
+    .link = link_objects,
+    .empty_ir = empty_ir,
+    .takes_library = takes_library,
+    .editor_command = editor_command,
+    .editor_order = 2,
+    .llvm_triple = "nvptx64-nvidia-cuda",
+    .finish_llvm = finish_llvm,
+};

@@ -1,5 +1,7 @@
 #include "cuda_find.h"
 
+#include "file.h"
+
 enum {
     FIRST_A_TARGET = 90,
     FIRST_F_TARGET = 100,
@@ -140,6 +142,8 @@ bool cuda_configure_front(recipe_draft *draft, const build_target *target) {
         return FAIL("%s.front_end is '%s'; use nvcc or nvrtc", draft->from->library, front_end);
     else if (real && argv.count == 1 && release < FIRST_UNTESTED_RELEASE) /* not a wrapper */
         recipe_put(draft, "direct", STRINGS("1"));
+    if (!str_equal(front_end, "nvrtc"))
+        recipe_put(draft, "cacheable", STRINGS("compile"));
     strings_add(&argv, STRINGS("-ptx", "-x", "cu",
                                str_format("-arch=%s", architecture("compute", &target->target))));
     if (toolchain_is_relocatable(draft))
@@ -229,5 +233,6 @@ bool cuda_configure_assemble(recipe_draft *draft, const build_target *target) {
     recipe_put(draft, "identity", STRINGS(version));
     recipe_put(draft, "flags", flags);
     recipe_put(draft, "assemble", ptxas);
+    recipe_put(draft, "cacheable", STRINGS("assemble"));
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef BUILD_CUDA_FIND_H
 #define BUILD_CUDA_FIND_H
 
-#include "toolchain.h"
+#include "flags.h"
 
 bool cuda_configure_front(recipe_draft *draft, const build_target *target);
 bool cuda_configure_assemble(recipe_draft *draft, const build_target *target);

@@ -1,11 +1,18 @@
 /* AMD: hipcc or clang to LLVM IR, then the AMDGPU back end and lld to a code object. */
-#include "hip_find.h"
+#include "toolchain.h"
 
+#include "clang.h"
 #include "declared.h"
+#include "hip_find.h"
 #include "image.h"
+#include "scratch.h"
+
+#define IR_SOURCES " ll bc "
+
+enum { MOST_ERRORS = 20 };
 
 static bool is_ir_source(const job *step) {
-    return span_in(str_span(path_extension(step->source)), " ll bc ");
+    return span_in(str_span(path_extension(step->source)), IR_SOURCES);
 }
 
 /* Writes the commands "<role>" and "<role>-link", and what identifies them for the fingerprint. */
@@ -23,6 +30,7 @@ static bool put_back_end(recipe_draft *draft, const char *role, const char *clan
     TRY(recipe_version(draft, STRINGS(linker), true, &linker_version));
     recipe_put(draft, role, STRINGS(clang));
     recipe_put(draft, role, flags);
+    recipe_put(draft, "cacheable", STRINGS(role));
     recipe_put(draft, str_format("%s-link", role), STRINGS(linker, "-shared", "--no-undefined"));
     recipe_put(
         draft, str_equal(role, "assemble-ir") ? "identity-ir" : "identity",
@@ -71,6 +79,7 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
         PUSH(compiler.command, "-fgpu-rdc");
     TRY(toolchain_add_flags(draft, "hip_flags", &compiler.command));
     recipe_put(draft, "compile", compiler.command);
+    recipe_put(draft, "cacheable", STRINGS("compile"));
     return put_back_end(draft, "assemble", compiler.clang,
                         after_front_end(back_end_flags(draft, target, compiler.plain)));
 }
@@ -81,7 +90,7 @@ static bool configure_assemble(recipe_draft *draft, const build_target *target) 
     hip_compiler compiler;
     bool compiles = hip_find_compiler(draft, target, &compiler);
     const char *why = span_str(str_span(fail_message())),
-               *newest = hip_find_back_end(draft, target);
+               *newest = clang_find_back_end(draft, target->target.processor);
     if (!compiles && !newest)
         return FAIL("%s", why);
     strings flags = back_end_flags(draft, target, compiles && compiler.plain);
@@ -184,5 +193,78 @@ static bool link_objects(const job *step, strings inputs, span *out) {
     return !*record_value(step->recipe, "werror") || refuse_spills(*out);
 }
 
-const toolchain hip_toolchain = {"ll",     configure_front, configure_assemble, compile, import,
-                                 assemble, declare,         link_objects};
+static bool prepare(const job *step, const char *ir_path, prepared_ir *out) {
+    return prepare_ir(step, ir_path, scratch_plan_llvm, out);
+}
+
+static const char *empty_ir(const prepared_ir *beside) {
+    (void)beside;
+    return "target triple = \"amdgcn-amd-amdhsa\"\n";
+}
+
+/* clang knows the places itself, when one run goes all the way from the source to the object. */
+static strings locate_errors(const job *step, const job *front) {
+    strings argv = {0}, found = {0};
+    if (front) {
+        strings line = record_values(front->recipe, "compile");
+        EACH(i, line)
+            if (!span_in(str_span(line.at[i]), " -S -emit-llvm "))
+                PUSH(argv, line.at[i]);
+        strings_add(&argv, source_arguments(step, STRINGS("-c")));
+    } else {
+        argv = record_values(step->recipe, "assemble-ir");
+        strings_add(&argv, STRINGS("-c", "-x", "ir", step->source));
+    }
+    strings_add(&argv, STRINGS("-o", file_temporary(step->output, ".o")));
+    strings lines = str_split(job_messages(step, argv), "\n");
+    for (size_t i = 0; i < lines.count && found.count < MOST_ERRORS; i++) {
+        const char *error = strstr(lines.at[i], ": error: ");
+        if (error && error > lines.at[i] && is_digit(error[-1]) && !str_starts(lines.at[i], "<") &&
+            !str_starts(lines.at[i], "clang"))
+            PUSH(found, lines.at[i]);
+    }
+    return found;
+}
+
+static strings editor_command(records recipe, const char *source) {
+    strings argv = record_values(recipe, "compile");
+    if (!str_equal(path_extension(source), "hip"))
+        PUSH(argv, "-DKILN_CUDA_SOURCE");
+    return argv;
+}
+
+static bool finish_llvm(recipe_draft *draft, job *step, const build_target *target, span ir,
+                        span *out) {
+    TRY(scratch_plan_llvm(step->source, ir, false, &ir));
+    TRY(file_write(step->source, ir));
+    TRY(configure_assemble(draft, target));
+    step->recipe = record_parse(buf_span(&draft->text));
+    return assemble(step, step->source, out);
+}
+
+const toolchain hip_toolchain = {
+    .vendor = KILN_VENDOR_HIP,
+    .sources = " cu hip ",
+    .ir_sources = IR_SOURCES,
+    .environment = " ROCM_PATH HIP_PATH HIP_CLANG_PATH HIP_DEVICE_LIB_PATH "
+                   "HIPCC_COMPILE_FLAGS_APPEND CONDA_PREFIX ",
+    .example_target = "gfx942",
+    .ir_extension = "ll",
+    .object_extension = ".o",
+    .configure_front = configure_front,
+    .configure_assemble = configure_assemble,
+    .compile = compile,
+    .import = import,
+    .declare = declare,
+    .prepare = prepare,
+    .stamp = prepare_stamp,
+    .assemble = assemble,
+    .locate_errors = locate_errors,
+    .link = link_objects,
+    .empty_ir = empty_ir,
+    .takes_library = image_is_llvm,
+    .editor_command = editor_command,
+    .editor_order = 1,
+    .llvm_triple = "amdgcn-amd-amdhsa",
+    .finish_llvm = finish_llvm,
+};

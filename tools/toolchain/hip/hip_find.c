@@ -1,8 +1,8 @@
 #include "hip_find.h"
 
-#include <stdlib.h>
+#include "clang.h"
 
-enum { NEWEST_CLANG = 24, OLDEST_CLANG = 15 };
+#include <stdlib.h>
 
 strings hip_version_flags(const build_target *target, bool plain, bool back_end) {
     strings flags = {0};
@@ -14,21 +14,6 @@ strings hip_version_flags(const build_target *target, bool plain, bool back_end)
     else if (plain)
         PUSH(flags, "-mcode-object-version=5");
     return flags;
-}
-
-static const char *rocm_folder(recipe_draft *draft) {
-    const char *chosen = recipe_environment(draft, "ROCM_PATH");
-    return *chosen ? chosen : "/opt/rocm";
-}
-
-static strings clang_names(recipe_draft *draft) {
-    strings names = recipe_setting(draft, "KILN_CLANG");
-    if (names.count)
-        return names;
-    for (int major = NEWEST_CLANG; major >= OLDEST_CLANG; major--)
-        PUSH(names, str_format("clang-%d", major));
-    strings_add(&names, STRINGS(str_format("%s/llvm/bin/clang", rocm_folder(draft)), "clang"));
-    return names;
 }
 
 /* Runs the compiler's driver on an empty file, which is what finds out whether it knows the
@@ -86,7 +71,7 @@ static bool try_hipcc(recipe_draft *draft, const build_target *target, hip_compi
     recipe_put(draft, "export", STRINGS("HIP_PLATFORM", "amd"));
     *out = (hip_compiler){0};
     if (recipe_command(draft, "HIPCC",
-                       STRINGS("hipcc", str_format("%s/bin/hipcc", rocm_folder(draft))),
+                       STRINGS("hipcc", str_format("%s/bin/hipcc", clang_rocm_folder(draft))),
                        &out->command, &tool) &&
         find_clang_behind(draft, out, target, recipe_setting(draft, "HIPCC").count > 0))
         return accepts(out, target, report);
@@ -100,9 +85,9 @@ static const char *find_device_libraries(recipe_draft *draft, const build_target
         str_format("oclc_isa_version_%s.bc", target->target.processor + strlen("gfx"));
     if (*chosen)
         return chosen;
-    strings roots =
-        STRINGS(rocm_folder(draft), str_format("%s/lib", recipe_environment(draft, "CONDA_PREFIX")),
-                str_format("%s/rocm/lib", recipe_tools_folder(draft)));
+    strings roots = STRINGS(clang_rocm_folder(draft),
+                            str_format("%s/lib", recipe_environment(draft, "CONDA_PREFIX")),
+                            str_format("%s/rocm/lib", recipe_tools_folder(draft)));
     EACH(i, roots)
         if (recipe_file(draft, str_format("%s/amdgcn/bitcode/%s", roots.at[i], file)))
             return str_format("%s/amdgcn/bitcode", roots.at[i]);
@@ -114,9 +99,10 @@ static bool try_clang(recipe_draft *draft, const char *clang, const build_target
     const char *hip = recipe_environment(draft, "HIP_PATH"),
                *libraries = find_device_libraries(draft, target);
     if (!*hip)
-        hip = recipe_file(draft, str_format("%s/include/hip/hip_version.h", rocm_folder(draft)))
-                  ? rocm_folder(draft)
-                  : "/usr";
+        hip =
+            recipe_file(draft, str_format("%s/include/hip/hip_version.h", clang_rocm_folder(draft)))
+                ? clang_rocm_folder(draft)
+                : "/usr";
     *out = (hip_compiler){.clang = clang, .plain = true};
     strings_add(&out->command, STRINGS(clang, str_format("--hip-path=%s", hip)));
     if (libraries) {
@@ -144,19 +130,4 @@ bool hip_find_compiler(recipe_draft *draft, const build_target *target, hip_comp
                 "clang-19, lld-19, libamdhip64-dev and rocm-device-libs 6.4; HIPCC, KILN_CLANG and "
                 "HIP_DEVICE_LIB_PATH say where they are.\n%s",
                 target->name, buf_str(&report), toolchain_skip_hint(target));
-}
-
-const char *hip_find_back_end(recipe_draft *draft, const build_target *target) {
-    strings names = clang_names(draft);
-    EACH(i, names) {
-        const char *clang = recipe_program(draft, names.at[i]);
-        buffer known = {0};
-        if (clang &&
-            process_run(
-                STRINGS(clang, "--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"),
-                &known) &&
-            strings_have(str_split(known.data, " \t\r\n"), target->target.processor))
-            return clang;
-    }
-    return NULL;
 }

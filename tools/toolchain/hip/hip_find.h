@@ -2,7 +2,7 @@
 #ifndef BUILD_HIP_FIND_H
 #define BUILD_HIP_FIND_H
 
-#include "toolchain.h"
+#include "flags.h"
 
 typedef struct {
     strings command;   /* compiles HIP for the target's device side */
@@ -12,9 +12,6 @@ typedef struct {
 } hip_compiler;
 
 bool hip_find_compiler(recipe_draft *draft, const build_target *target, hip_compiler *out);
-
-/* The newest clang that knows the target, or NULL. It needs no ROCm, and reads older LLVM IR. */
-const char *hip_find_back_end(recipe_draft *draft, const build_target *target);
 
 /* Flags that choose the code object version, unless the compiler's default will do. */
 strings hip_version_flags(const build_target *target, bool plain, bool back_end);

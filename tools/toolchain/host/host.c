@@ -183,7 +183,8 @@ static bool compile(const job *step, const char *depfile, span *out) {
     return true;
 }
 
-span host_stamp(span text, kiln_hash fingerprint) {
+static bool add_stamp(const job *step, span text, kiln_hash fingerprint, span *out_ir) {
+    (void)step;
     static const char stamp[] = "const unsigned char kiln_stamp[16]";
     buffer out = {0};
     buf_add(&out, text.data, text.size);
@@ -193,7 +194,8 @@ span host_stamp(span text, kiln_hash fingerprint) {
         buf_format(&out, "%u,", fingerprint.bytes[i]);
     buf_text(&out, "};\n");
     write_global(KILN_STAMP_SYMBOL, "kiln_stamp", SIZE_MAX, &out);
-    return buf_span(&out);
+    *out_ir = buf_span(&out);
+    return true;
 }
 
 static bool link_objects(const job *step, strings inputs, span *out) {
@@ -224,5 +226,48 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
     return true;
 }
 
-const toolchain host_toolchain = {"ii",     configure_front, configure_assemble, compile, NULL,
-                                  assemble, declare,         link_objects};
+static bool prepare(const job *step, const char *ir_path, prepared_ir *out) {
+    strings flags = record_values(step->recipe, "flags");
+    TRY(file_read(ir_path, &out->text));
+    out->hash = kiln_hash_bytes(out->text.data, out->text.size);
+    EACH(i, flags)
+        if (str_starts(flags.at[i], "-g")) /* then line numbers are part of the image */
+            return true;
+    return lower_hash_tokens(step->source, out->text, &out->hash);
+}
+
+static const char *empty_ir(const prepared_ir *beside) {
+    (void)beside;
+    return "struct kiln_host_global { const void *address; decltype(sizeof 0) size; };\n";
+}
+
+static strings editor_command(records recipe, const char *source) {
+    (void)source;
+    strings argv = record_values(recipe, "preprocess");
+    EACH(i, argv)
+        if (str_equal(argv.at[i], "-E"))
+            argv.at[i] = "-c";
+    PUSH(argv, "-DKILN_EDITOR");
+    return argv;
+}
+
+const toolchain host_toolchain = {
+    .vendor = KILN_VENDOR_HOST,
+    .sources = " cu hip ",
+    .ir_sources = " ",
+    .environment = " ",
+    .example_target = "host",
+    .ir_extension = "ii",
+    .object_extension = ".o",
+    .configure_front = configure_front,
+    .configure_assemble = configure_assemble,
+    .compile = compile,
+    .declare = declare,
+    .prepare = prepare,
+    .stamp = add_stamp,
+    .assemble = assemble,
+    .link = link_objects,
+    .empty_ir = empty_ir,
+    .editor_command = editor_command,
+    .editor_order = 0, /* its command needs no vendor's paths */
+};

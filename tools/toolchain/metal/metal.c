@@ -1,6 +1,8 @@
 /* Apple's GPUs. The IR is AIR, which is bitcode and is neither rewritten nor stamped. */
 #include "toolchain.h"
 
+#define ENVIRONMENT " DEVELOPER_DIR SDKROOT TOOLCHAINS MACOSX_DEPLOYMENT_TARGET "
+
 /* xcrun stays the same file whichever Xcode it stands for, so it is asked on every make. */
 static bool find_xcrun(recipe_draft *draft, const build_target *target, const char *tool,
                        strings *out) {
@@ -21,7 +23,7 @@ static bool find_xcrun(recipe_draft *draft, const build_target *target, const ch
     recipe_put(draft, "probe", probe);
     recipe_put(draft, "identity", STRINGS(str_slice(version, version + strcspn(version, "\n"))));
     out->at[out->count - 1] = tool;
-    strings names = STRINGS("DEVELOPER_DIR", "SDKROOT", "TOOLCHAINS", "MACOSX_DEPLOYMENT_TARGET");
+    strings names = str_split(ENVIRONMENT, " ");
     EACH(i, names)
         recipe_environment(draft, names.at[i]);
     return true;
@@ -65,9 +67,16 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
     return true;
 }
 
-const toolchain metal_toolchain = {.ir_extension = "air",
-                                   .configure_front = configure_front,
-                                   .configure_assemble = configure_assemble,
-                                   .compile = compile,
-                                   .assemble = assemble,
-                                   .declare = declare};
+const toolchain metal_toolchain = {
+    .vendor = KILN_VENDOR_METAL,
+    .sources = " metal ",
+    .ir_sources = " ",
+    .environment = ENVIRONMENT,
+    .example_target = "metal",
+    .ir_extension = "air",
+    .configure_front = configure_front,
+    .configure_assemble = configure_assemble,
+    .compile = compile,
+    .declare = declare,
+    .assemble = assemble,
+};

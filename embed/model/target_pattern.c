@@ -1,8 +1,8 @@
-#include "targets.h"
+#include "target_pattern.h"
 
-#include "kiln.h"
+#include <fnmatch.h>
 
-enum { LONGEST_TYPO = 40, MOST_DEVICES = 64 };
+enum { LONGEST_TYPO = 40 };
 
 /* Only for suggestions: the compilers decide what can be built, so newer targets need no entry. */
 static const char known_names[] =
@@ -10,9 +10,11 @@ static const char known_names[] =
     "sm_101f sm_103 sm_103a sm_103f sm_110 sm_110a sm_110f sm_120 sm_120a sm_120f sm_121 sm_121a "
     "sm_121f sm_70 sm_72 sm_60 sm_61 sm_62 sm_50 sm_52 sm_53 gfx90a gfx942 gfx950 gfx908 gfx906 "
     "gfx900 gfx902 gfx904 gfx909 gfx90c gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 "
-    "gfx1153 gfx1200 gfx1201 gfx1250 gfx1251 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 "
+    "gfx1153 gfx1154 gfx1170 gfx1171 gfx1172 gfx1310 gfx1200 gfx1201 gfx1250 gfx1251 gfx1030 "
+    "gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 "
     "gfx1036 gfx1010 gfx1011 gfx1012 gfx1013 gfx9-generic gfx9-4-generic gfx10-1-generic "
-    "gfx10-3-generic gfx11-generic gfx12-generic gfx12-5-generic metal host native all all-major";
+    "gfx10-3-generic gfx11-generic gfx11-7-generic gfx12-generic gfx12-5-generic gfx13-generic "
+    "metal host native all all-major";
 
 /* The generations that TORCH_CUDA_ARCH_LIST takes by name. */
 static const char *const generations[][2] = {
@@ -86,105 +88,92 @@ const char *targets_suggestion(const char *word) {
                             : "";
 }
 
-static bool add_target(const char *text, build_targets *out) {
-    build_target next = {0};
-    TRY(kiln_target_parse(text, &next.target));
-    next.name = str_format("%s", kiln_target_name(&next.target).text);
-    next.folder = str_replace(next.name, ":", "_");
-    EACH(i, *out)
-        if (str_equal(out->at[i].name, next.name))
-            return true;
-    PUSH(*out, next);
+static bool add_name(const char *name, target_list *out) {
+    kiln_target target;
+    TRY(kiln_target_parse(name, &target));
+    PUSH(*out, target);
     return true;
 }
 
-static bool add_spelling(const char *word, build_targets *out) {
+static bool add_spelling(const char *word, target_list *out) {
     bool named = str_starts(word, "sm_");
     if (!named && !is_digit(*word))
-        return add_target(word, out);
+        return add_name(word, out);
     const char *mode = word + strcspn(word, "+-");
     const char *number = str_slice(named ? word + strlen("sm_") : word, mode);
     const char *dot = strchr(number, '.');
-    TRY(!*mode || span_in(str_span(mode), " +ptx -real -virtual "));
-    TRY(!dot || (strspn(dot + 1, "0123456789") == 1 && !strchr(dot + 1, '.')));
+    if (*mode && !span_in(str_span(mode), " +ptx -real -virtual "))
+        return false;
+    if (dot && (strspn(dot + 1, "0123456789") != 1 || strchr(dot + 1, '.')))
+        return false;
     number = str_replace(number, ".", "");
     /* CMake's bare "90" means both; PyTorch's "9.0" means the cubin alone. */
     bool ptx = str_equal(mode, "+ptx") || str_equal(mode, "-virtual") || (!*mode && !dot && !named);
-    TRY(str_equal(mode, "-virtual") || add_target(str_format("sm_%s", number), out));
-    return !ptx || add_target(str_format("compute_%s", number), out);
+    if (!str_equal(mode, "-virtual"))
+        TRY(add_name(str_format("sm_%s", number), out));
+    if (ptx)
+        TRY(add_name(str_format("compute_%s", number), out));
+    return true;
 }
 
-/* AMD features are left off, so that the image still runs when xnack is switched. */
-static bool add_native(build_targets *out) {
-    kiln_device_info *devices = mem_alloc(MOST_DEVICES * sizeof *devices);
-    size_t count = 0, gpus = 0;
-    if (kiln_device_list(devices, MOST_DEVICES, &count) != KILN_OK)
-        return FAIL("'native' cannot list this machine's GPUs: %s", kiln_last_error());
-    for (size_t i = 0; i < count && i < MOST_DEVICES; i++) {
-        const char *name = devices[i].architecture;
-        gpus +=
-            !str_equal(name, "host") && add_target(str_slice(name, name + strcspn(name, ":")), out);
-    }
-    return gpus || FAIL("'native' means this machine's GPUs, and no driver reports one; name the "
-                        "targets instead, or use host for the CPU");
-}
-
-static bool add_word(const char *typed, build_targets *out) {
+/* Sets no message, so that matching against a bad pattern stays cheap. */
+static bool add_word(const char *typed, target_list *out) {
     const char *word = str_lower(typed);
-    if (str_equal(word, "native"))
-        return add_native(out);
-    if (targets_need_toolkit(word))
-        return FAIL("'%s' can be used only in a library's own targets; name the targets", typed);
-    strings words = {0};
-    for (size_t i = 0; i < COUNT_OF(generations); i++)
-        if (str_equal(word, generations[i][0]))
-            words = targets_split(generations[i][1]);
-    if (!words.count)
-        PUSH(words, word);
-    EACH(i, words)
-        if (!add_spelling(words.at[i], out))
-            return FAIL("'%s' is no target. %sUse sm_NN[a|f], compute_NN, gfxNNN or gfxN-generic "
-                        "(either with :sramecc+ or :xnack-), metal, host, native or all-major",
-                        typed, targets_suggestion(word));
-    return true;
-}
-
-bool settings_parse_targets(const char *text, build_targets *out) {
-    strings words = targets_split(text);
-    EACH(i, words)
-        TRY(add_word(words.at[i], out));
-    return true;
-}
-
-bool targets_need_toolkit(const char *word) {
-    return span_in(str_span(str_lower(word)), " all all-major ");
-}
-
-static int by_value(const void *left, const void *right) {
-    unsigned a = *(const unsigned *)left, b = *(const unsigned *)right;
-    return (a > b) - (a < b);
-}
-
-/* As nvcc's -arch has them: `all-major` is the oldest architecture of each major version, and both
- * add PTX for the newest major version. */
-const char *targets_of_toolkit(const char *word, const char *listing) {
-    VEC(unsigned) numbers = {0};
-    strings names = targets_split(listing);
-    EACH(i, names) {
-        kiln_target target;
-        if (kiln_target_parse(names.at[i], &target) && target.ptx && !target.suffix)
-            PUSH(numbers, target.number);
+    if (target_word_left_out(word))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(generations); i++) {
+        if (!str_equal(word, generations[i][0]))
+            continue;
+        strings members = targets_split(generations[i][1]);
+        EACH(m, members)
+            TRY(add_spelling(members.at[m], out));
+        return true;
     }
-    SORT(numbers, by_value);
-    buffer text = {0};
-    unsigned newest = 0;
-    EACH(i, numbers) {
-        bool first = numbers.at[i] / 10 != newest / 10;
-        newest = first ? numbers.at[i] : newest;
-        if (first || str_equal(str_lower(word), "all"))
-            buf_format(&text, "sm_%u ", numbers.at[i]);
-    }
-    if (newest)
-        buf_format(&text, "compute_%u", newest);
-    return buf_str(&text);
+    return add_spelling(word, out);
+}
+
+bool target_word_parse(const char *word, target_list *out) {
+    if (add_word(word, out))
+        return true;
+    return FAIL("'%s' is no target. %sUse sm_NN[a|f], compute_NN, gfxNNN or gfxN-generic "
+                "(either with :sramecc+ or :xnack-), metal, host, native or all-major",
+                word, targets_suggestion(word));
+}
+
+const char *target_word_left_out(const char *word) {
+    if (!str_equal(str_lower(word), "amdgcnspirv"))
+        return NULL;
+    return "it is SPIR-V, which AMD's runtime would have to compile when the program starts; a "
+           "generic target such as gfx11-generic covers a family of GPUs with finished code";
+}
+
+static const char *as_glob(const char *pattern) {
+    const char *lower = str_lower(pattern);
+    if (str_equal(lower, "all"))
+        return "*";
+    return strpbrk(lower, "*%?[") ? str_replace(lower, "%", "*") : NULL;
+}
+
+bool target_pattern_check(const char *pattern) {
+    target_list named = {0};
+    return as_glob(pattern) || target_word_parse(pattern, &named);
+}
+
+static bool glob_matches(const char *glob, const kiln_target *target) {
+    if (fnmatch(glob, kiln_target_name(target).text, 0) == 0)
+        return true;
+    return *target->processor && fnmatch(glob, target->processor, 0) == 0;
+}
+
+bool target_pattern_matches(const char *pattern, const kiln_target *target) {
+    const char *glob = as_glob(pattern);
+    target_list named = {0};
+    if (glob)
+        return glob_matches(glob, target);
+    if (!add_word(pattern, &named))
+        return false;
+    EACH(i, named)
+        if (glob_matches(kiln_target_name(&named.at[i]).text, target))
+            return true;
+    return false;
 }

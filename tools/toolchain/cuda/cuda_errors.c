@@ -1,19 +1,13 @@
-#include "locate.h"
+#include "cuda_errors.h"
 
 #include <stdlib.h>
 
 enum { MOST_ERRORS = 20 };
 
-static const char *messages_of(strings command, strings arguments, const char *output_file) {
-    strings argv = {0};
-    buffer output = {0};
-    EACH(i, command)
-        if (!span_in(str_span(command.at[i]), " -S -emit-llvm "))
-            PUSH(argv, command.at[i]);
+static const char *messages_of(const job *step, const char *command, strings arguments) {
+    strings argv = record_values(step->recipe, command);
     strings_add(&argv, arguments);
-    strings_add(&argv, STRINGS("-o", output_file));
-    process_run(argv, &output);
-    return buf_str(&output);
+    return job_messages(step, argv);
 }
 
 static const char *last_before(const char *text, const char *end, const char *word) {
@@ -65,19 +59,16 @@ static void add_ptx_error(strings *out, const char *ptx, unsigned long line, con
 }
 
 /* ptxas writes "ptxas FILE, line N; error   : ..." and "ptxas fatal   : ...". */
-static strings locate_in_ptx(const job *assemble, const job *front) {
+strings cuda_locate_errors(const job *assemble, const job *front) {
     const char *path = front ? file_temporary(assemble->output, ".ptx") : assemble->source;
     strings found = {0};
     span ptx;
     if (front)
-        messages_of(record_values(front->recipe, "compile"), STRINGS("-lineinfo", front->source),
-                    path);
+        messages_of(front, "compile", STRINGS("-lineinfo", front->source, "-o", path));
     if (!file_read(path, &ptx))
         return found;
-    strings lines =
-        str_split(messages_of(record_values(assemble->recipe, "assemble"), STRINGS(path),
-                              file_temporary(assemble->output, ".cubin")),
-                  "\n");
+    const char *cubin = file_temporary(assemble->output, ".cubin");
+    strings lines = str_split(messages_of(assemble, "assemble", STRINGS(path, "-o", cubin)), "\n");
     for (size_t i = 0; i < lines.count && found.count < MOST_ERRORS; i++) {
         const char *error = strstr(lines.at[i], " error   : "),
                    *at = strstr(lines.at[i], ", line ");
@@ -92,32 +83,4 @@ static strings locate_in_ptx(const job *assemble, const job *front) {
             PUSH(found, str_format("%s:%lu: error: %s", path, line, message));
     }
     return found;
-}
-
-/* clang knows the places itself, when one run goes all the way from the source to the object. */
-static strings locate_with_clang(const job *assemble, const job *front) {
-    const char *object = file_temporary(assemble->output, ".o"), *source = assemble->source;
-    const char *dialect = str_equal(path_extension(source), "hip") ? "-U" : "-D";
-    const char *messages =
-        front ? messages_of(record_values(front->recipe, "compile"),
-                            STRINGS(dialect, "KILN_CUDA_SOURCE", "-c", source), object)
-              : messages_of(record_values(assemble->recipe, "assemble-ir"),
-                            STRINGS("-c", "-x", "ir", source), object);
-    strings lines = str_split(messages, "\n"), found = {0};
-    for (size_t i = 0; i < lines.count && found.count < MOST_ERRORS; i++) {
-        const char *error = strstr(lines.at[i], ": error: ");
-        if (error && error > lines.at[i] && is_digit(error[-1]) && !str_starts(lines.at[i], "<") &&
-            !str_starts(lines.at[i], "clang"))
-            PUSH(found, lines.at[i]);
-    }
-    return found;
-}
-
-const char *locate_errors(const job *assemble, const job *front) {
-    strings found = {0};
-    if (assemble->target.vendor == KILN_VENDOR_CUDA)
-        found = locate_in_ptx(assemble, front);
-    else if (assemble->target.vendor == KILN_VENDOR_HIP)
-        found = locate_with_clang(assemble, front);
-    return found.count ? str_format("\n%s", str_join(found, "\n")) : "";
 }

@@ -1,10 +1,9 @@
-/* Target lists as people type them: kiln's names, PyTorch's, CMake's and nvcc's. */
-#ifndef BUILD_TARGETS_H
-#define BUILD_TARGETS_H
+/* The targets of a build. target_pattern.h reads their spellings; this adds the words whose meaning
+ * depends on the machine. */
+#ifndef TOOLCHAIN_TARGETS_H
+#define TOOLCHAIN_TARGETS_H
 
-#include "fail.h"
-#include "target.h"
-#include "text.h"
+#include "target_pattern.h"
 
 typedef struct {
     kiln_target target;
@@ -15,19 +14,16 @@ typedef struct {
 
 typedef VEC(build_target) build_targets;
 
-/* Splits at blanks, commas, semicolons and quotes. */
-strings targets_split(const char *text);
-
 /* Appends the list's targets, less repeats. `native` starts the drivers. `all` and `all-major`
  * depend on a library's toolkit, so the caller replaces them first, by targets_of_toolkit. */
 bool settings_parse_targets(const char *text, build_targets *out);
 
+/* As target_pattern_matches, but a bad pattern fails, and `native` is a pattern too. */
+bool targets_match(const char *pattern, const build_target *target, bool *out);
+
 bool targets_need_toolkit(const char *word);
 
-/* What `word` stands for, given the output of `nvcc --list-gpu-arch`. */
+/* What `word` stands for, given a toolchain's list of its architectures. */
 const char *targets_of_toolkit(const char *word, const char *listing);
-
-/* "Did you mean sm_90? " for a word that is close to a real target's name but is none; else "". */
-const char *targets_suggestion(const char *word);
 
 #endif
