@@ -111,11 +111,18 @@ KILN_API kiln_status kiln_pack_open_named(const char *path, const char *name, ki
  * and no other thread using it. Accepts NULL, and ignores a pack that a linked archive owns. */
 KILN_API void kiln_pack_close(kiln_pack *pack);
 
-/* Links the decoder for `<name>.compress := smallest`. An archive brings it along by itself; a
- * program that opens such a pack from a file calls this once, anywhere. */
+/* Links the decoders for `<name>.compress := smallest`. An archive brings its decoders along by
+ * itself; a program that opens such a pack from a file calls this once, anywhere. */
 KILN_API kiln_status kiln_enable_smallest(void);
 
-/* The same for `<name>.beside`, before such a pack is opened; and for a library that has both. */
+/* The same, less the LZMA decoder that only packs of formats 1 and 2 need. */
+KILN_API kiln_status kiln_enable_model(void);
+
+/* The same for `extreme`, with its cache of decoded images. It covers kiln_enable_model. */
+KILN_API kiln_status kiln_enable_extreme(void);
+
+/* The same for `<name>.beside`, before such a pack is opened. The second also does what
+ * kiln_enable_smallest does. */
 KILN_API kiln_status kiln_enable_beside(void);
 KILN_API kiln_status kiln_enable_beside_smallest(void);
 
@@ -282,7 +289,7 @@ typedef struct kiln_library {
     const void *bytes;
     uint64_t size;
     const void *link_check;       /* only there to make the linker find it */
-    kiln_status (*decoder)(void); /* the kiln_enable_ function that the pack needs, or NULL */
+    kiln_status (*decoder)(void); /* called before the pack is opened, or NULL */
     kiln_pack *pack;
 } kiln_library;
 

@@ -5,7 +5,8 @@
  *
  * --whole-archive must work with no header at all, so a second member also defines the header's
  * symbol. It is left out of the index, where a linker that is searching would find it. */
-#include "library.h"
+#include "archive.h"
+
 #include "object.h"
 
 #include <ar.h>
@@ -83,23 +84,33 @@ bool library_check_archive(const library *lib, pieces pack) {
                 pieces_size(pack), linked->name);
 }
 
+/* The functions that link the decoders of the library's images, those in side files too. */
+static strings list_enablers(const library *lib) {
+    strings enablers = {0};
+    EACH(m, lib->modules) {
+        EACH(i, lib->modules.at[m]->images) {
+            const char *enabler =
+                kiln_codec_find(lib->modules.at[m]->images.at[i]->record.codec)->enabler;
+            if (enabler && !strings_have(enablers, enabler))
+                PUSH(enablers, enabler);
+        }
+    }
+    return enablers;
+}
+
 pieces library_write_archive(const library *lib, pieces pack) {
     const char *prefix = library_prefix(lib);
     kiln_hex interface = kiln_hash_hex(lib->interface);
     const char *found = str_format("%s_archive_has_interface_%s", prefix, interface.text);
+    uint32_t flags = ((const kiln_pack_header *)pack.at[0].data)->flags;
     object_plan plan = {
-        library_platform(lib),
-        pack,
-        STRINGS(str_format("%s_kiln_archive", prefix),
-                str_format("%s_header_expects_interface_%s", prefix, interface.text)),
-        {0},
-        found,
-        NULL};
-    uint32_t flags = ((kiln_view *)pack.at[0].data)->flags;
-    if (flags & KILN_PACK_HAS_LZMA)
-        plan.needs = "kiln_enable_smallest";
-    if (flags & KILN_PACK_HAS_BESIDE)
-        plan.needs = plan.needs ? "kiln_enable_beside_smallest" : "kiln_enable_beside";
+        .platform = library_platform(lib),
+        .pack = pack,
+        .strong = STRINGS(str_format("%s_kiln_archive", prefix),
+                          str_format("%s_header_expects_interface_%s", prefix, interface.text)),
+        .link_check = found,
+        .opener = flags & KILN_PACK_HAS_BESIDE ? "kiln_enable_beside" : NULL,
+        .decoders = list_enablers(lib)};
     if ((flags & KILN_PACK_HAS_HOST) && plan.platform->system == SYSTEM_LINUX)
         PUSH(plan.weak, "kiln_host_images_linked");
     bool bsd = plan.platform->system == SYSTEM_MACOS;

@@ -11,7 +11,8 @@ typedef struct {
     pieces pack;
     strings strong, weak;   /* names for the kiln_library */
     const char *link_check; /* an undefined symbol for its `link_check`, or NULL */
-    const char *needs;      /* an undefined symbol for its `decoder`, or NULL */
+    const char *opener;     /* likewise for its `decoder`, which the loader calls */
+    strings decoders; /* undefined symbols. Pointers to them follow it, so that they are linked */
 } object_plan;
 
 /* Each object's size is a multiple of 8. */
@@ -24,7 +25,10 @@ pieces object_write_elf(const object_plan *plan);
 pieces object_write_coff(const object_plan *plan);
 pieces object_write_macho(const object_plan *plan);
 
-/* A pointer in the kiln_library, and the undefined symbol that it points at. */
+/* The kiln_library and the list that follows it, with their pointers still null. */
+span object_data(const object_plan *plan);
+
+/* A pointer in that data, and the undefined symbol that it points at. */
 typedef struct {
     uint32_t offset;
     const char *symbol;

@@ -62,15 +62,15 @@ static void add_relocation(object *out, const object_plan *plan, uint32_t offset
 }
 
 static void add_library(object *out, const object_plan *plan, uint32_t pack_symbol) {
-    kiln_library library = {.size = pieces_size(plan->pack)};
+    span data = object_data(plan);
     object_imports imports = object_list_imports(plan);
     add_section(out, ".data",
-                (kiln_coff_section){.size = sizeof library,
+                (kiln_coff_section){.size = (uint32_t)data.size,
                                     .offset = here(out),
-                                    .relocations = here(out) + (uint32_t)sizeof library,
+                                    .relocations = here(out) + (uint32_t)data.size,
                                     .relocation_count = (uint16_t)(imports.count + 1),
                                     .flags = WRITABLE});
-    buf_add(&out->tail, &library, sizeof library);
+    buf_add(&out->tail, data.data, data.size);
     add_relocation(out, plan, offsetof(kiln_library, bytes), pack_symbol);
     EACH(i, imports)
         add_relocation(out, plan, imports.at[i].offset,

@@ -54,23 +54,24 @@ static void add_section(object *out, int index, const char *name, Elf64_Shdr hea
 }
 
 static void add_library(object *out, const object_plan *plan) {
-    kiln_library library = {.size = out->sections[PACK].sh_size};
+    span data = object_data(plan);
+    object_imports imports = object_list_imports(plan);
     add_section(out, DATA, ".data.kiln",
                 (Elf64_Shdr){.sh_type = SHT_PROGBITS,
                              .sh_flags = SHF_ALLOC | SHF_WRITE,
-                             .sh_size = sizeof library},
-                &library);
+                             .sh_size = data.size},
+                data.data);
     add_symbol(out, "", STB_LOCAL, SHN_UNDEF);
-    Elf64_Rela relocations[3] = {
-        {offsetof(kiln_library, bytes),
-         ELF64_R_INFO(add_symbol(out, "kiln_pack_bytes", STB_LOCAL, PACK), out->abi.absolute), 0}};
+    uint64_t pack = add_symbol(out, "kiln_pack_bytes", STB_LOCAL, PACK);
+    Elf64_Rela *relocations = mem_alloc((1 + imports.count) * sizeof *relocations);
+    relocations[0] = (Elf64_Rela){.r_offset = offsetof(kiln_library, bytes),
+                                  .r_info = ELF64_R_INFO(pack, out->abi.absolute)};
     uint32_t locals = (uint32_t)(out->symbols.size / sizeof(Elf64_Sym));
     EACH(i, plan->strong)
         add_symbol(out, plan->strong.at[i], STB_GLOBAL, DATA);
     EACH(i, plan->weak)
         add_symbol(out, plan->weak.at[i], STB_WEAK, DATA);
     uint32_t count = 1;
-    object_imports imports = object_list_imports(plan);
     EACH(i, imports)
         relocations[count++] =
             (Elf64_Rela){imports.at[i].offset,

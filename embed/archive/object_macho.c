@@ -72,27 +72,28 @@ static span add_symbols(table *out, const object_plan *plan, commands *head) {
 
 pieces object_write_macho(const object_plan *plan) {
     _Static_assert(sizeof(commands) % 8 == 0, "load commands have no gaps");
-    kiln_library library = {.size = pieces_size(plan->pack)};
+    uint64_t pack_size = pieces_size(plan->pack);
+    span data = object_data(plan);
     bool aarch64 = plan->platform->aarch64;
     uint32_t start = (uint32_t)round_up(sizeof(commands), KILN_PACK_ALIGN);
-    uint32_t end = start + (uint32_t)(library.size + sizeof library);
+    uint32_t end = start + (uint32_t)(pack_size + data.size);
     commands head = {
         {KILN_MACHO_MAGIC, aarch64 ? CPU_AARCH64 : CPU_X86_64, aarch64 ? 0 : SUBTYPE_X86_64,
          KIND_OBJECT, 4, sizeof head - sizeof head.header, 0, 0},
         {KILN_MACHO_SEGMENT_COMMAND, sizeof head.segment + sizeof head.sections, "", 0, end - start,
          start, end - start, ALL_ACCESS, ALL_ACCESS, 2, 0},
-        {{.name = KILN_MACHO_SECTION, KILN_MACHO_SEGMENT, 0, library.size, start, ALIGN_16},
+        {{.name = KILN_MACHO_SECTION, KILN_MACHO_SEGMENT, 0, pack_size, start, ALIGN_16},
          {.name = "__data",
           "__DATA",
-          library.size,
-          sizeof library,
-          start + (uint32_t)library.size,
+          pack_size,
+          data.size,
+          start + (uint32_t)pack_size,
           ALIGN_16,
           end}},
         {VERSION_COMMAND, sizeof head.version, PLATFORM_MACOS, OLDEST_MACOS, 0, 0},
         {.command = SYMBOLS_COMMAND, .size = sizeof head.symbols},
         {.command = GROUPS_COMMAND, .size = sizeof head.groups}};
-    if (!library.size)
+    if (!pack_size)
         snprintf(head.sections[0].name, sizeof head.sections[0].name, "__const");
 
     table all = {0};
@@ -106,7 +107,7 @@ pieces object_write_macho(const object_plan *plan) {
     buffer front = {0}, tail = {0};
     buf_add(&front, &head, sizeof head);
     buf_align(&front, KILN_PACK_ALIGN);
-    buf_add(&tail, &library, sizeof library);
+    buf_add(&tail, data.data, data.size);
     buf_add(&tail, relocations.data, relocations.size);
     buf_add(&tail, all.symbols.at, all.symbols.count * sizeof(symbol));
     buf_add(&tail, all.names.data, all.names.size);

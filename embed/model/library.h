@@ -24,14 +24,40 @@ typedef struct {
 
 typedef VEC(image_symbol) image_symbols;
 
+/* Packs store these numbers. */
+typedef enum {
+    COMPRESS_NONE = 0,
+    COMPRESS_FAST = 1,
+    COMPRESS_DEFAULT = 2,
+    COMPRESS_SMALLEST = 3,
+    COMPRESS_EXTREME = 4
+} compression;
+
+/* Images that are coded together. */
+typedef struct {
+    span stored;
+    kiln_hash hash;
+    kiln_codec_id codec;
+    uint32_t count;
+} stored_block;
+
 typedef struct image {
     const char *origin; /* the file to name in messages */
     kiln_target target;
-    span bytes;  /* empty for an image that came out of a pack */
-    span stored; /* empty until it is compressed */
-    const struct image *base;
-    const char *file;         /* the pack beside the library that stores it, or NULL */
-    kiln_image_record record; /* the writer fills in offset, module, target and base */
+    const char *foreign_target; /* stands for `target` in an opaque library, if that is none */
+    span note;
+
+    /* Either its bytes are at hand, or `read` fills `out` with them, on any thread. `out` has
+     * KILN_BLOCK_SLACK bytes to spare. */
+    span bytes;
+    bool (*read)(const struct image *self, void *out);
+    const void *source;
+
+    const stored_block *block; /* set by library_compress */
+    uint32_t position;         /* in the block */
+    const char *file;          /* the pack beside the library that stores it instead, or NULL */
+
+    kiln_image_record record; /* the writer fills in the fields that refer to other records */
     image_symbols kernels, globals;
     uint32_t index, module; /* set by library_resolve */
 } image;
@@ -51,6 +77,7 @@ typedef struct {
     VEC(image *) images;
     signatures types;
     module_variants variants; /* those that it serves: several, if their images are the same */
+    span note;
 } module;
 
 typedef struct {
@@ -100,14 +127,16 @@ typedef struct {
     VEC(module *) modules;
     VEC(tuned_choice) tuned; /* a choice of a kernel or variant that is not here is left out */
     bool pruned;             /* variants that never won were dropped */
+    bool opaque;             /* it holds a binary's modules as they were, and lists no kernels */
+    span note;
+    compression level; /* set by library_compress */
     /* The rest comes from library_resolve. */
     entities kernels, globals; /* sorted by name */
     VEC(catalog_entry *) catalog;
     map catalog_index;
     kiln_hash interface;
+    span declarations; /* the kernels' parameter types, for other languages; may be empty */
 } library;
-
-typedef enum { COMPRESS_NONE, COMPRESS_FAST, COMPRESS_DEFAULT, COMPRESS_SMALLEST } compression;
 
 bool library_check_name(const char *name);
 
@@ -122,8 +151,6 @@ void library_number_images(library *lib);
 
 /* variants.c: makes one module of those variants of a source whose images are all the same. */
 void library_share_variants(library *lib);
-/* Then, once the modules have their order, does the like for single images. */
-void library_share_images(library *lib);
 /* What a variant adds to its module's name, before any other part: "-TILE_64-STAGES_2". */
 const char *variant_part(const char *keys);
 /* Whether `next` is the kernel `earlier` in other variants of one source. */
@@ -144,27 +171,14 @@ bool library_check_totals(const library *lib);
 void library_fingerprint(library *lib);
 catalog_entry *library_catalog_find(const library *lib, type *of);
 
-/* compress.c */
-bool compression_parse(const char *text, compression *out);
-bool module_compress(module *of, compression level);
-
-/* compress_lzma.c: each image's base is the one before it. */
-bool images_compress_lzma(image *const *chain, size_t count);
-
-/* pack_write.c. The pieces point into the library's images. */
-bool library_write_pack(const library *lib, pieces *out);
-
-/* pack_read.c: adds a checked pack's modules, still compressed. */
-void library_add_pack(library *lib, kiln_view *view, const char *origin);
-const launch_traits *pack_traits(kiln_view *view, uint32_t site_index); /* or NULL */
-tuned_choice pack_tuned_choice(kiln_view *view, const kiln_tuned_record *row);
-
 /* header.c */
 span library_write_header(library *lib);
 
-/* archive.c. The check says whether the platform can link so large a pack. */
-bool library_check_archive(const library *lib, pieces pack);
-pieces library_write_archive(const library *lib, pieces pack);
+/* As a pack spells it. */
+static inline const char *image_target_name(const image *of) {
+    return of->foreign_target ? of->foreign_target
+                              : str_format("%s", kiln_target_name(&of->target).text);
+}
 
 static inline const link_platform *library_platform(const library *lib) {
     return lib->platform ? lib->platform : platform_native();

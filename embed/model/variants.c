@@ -32,32 +32,6 @@ static const char *identity_of(const module *of) {
     return text.data;
 }
 
-static unsigned depth_of(const image *of) {
-    unsigned depth = 0;
-    for (; of; of = of->base)
-        depth++;
-    return depth;
-}
-
-/* Variants may also agree on some targets only. Coded against the same base, such images are stored
- * as the same bytes, which the writer keeps once. An LZMA piece belongs to its own stream. */
-static void share_images(module *of, map *first_with) {
-    EACH(i, of->images) {
-        image *next = of->images.at[i];
-        const char *key = str_format("%s", kiln_hash_hex(next->record.content_hash).text);
-        const image *twin = map_get(first_with, key);
-        if (!twin) {
-            map_put(first_with, key, next);
-        } else if (next->record.codec == KILN_CODEC_ZSTD && twin->record.codec == KILN_CODEC_ZSTD &&
-                   depth_of(twin) <= depth_of(next)) {
-            next->stored = twin->stored;
-            next->base = twin->base;
-            next->record.stored_size = twin->record.stored_size;
-            next->record.stored_hash = twin->record.stored_hash;
-        }
-    }
-}
-
 void library_share_variants(library *lib) {
     map modules = {0}, families = {0};
     size_t kept = 0;
@@ -81,13 +55,6 @@ void library_share_variants(library *lib) {
         if (next->variants.count && map_count(&families, family_of(next)) == 1)
             next->part = own_part(next);
     }
-}
-
-void library_share_images(library *lib) {
-    map images = {0};
-    EACH(i, lib->modules)
-        if (lib->modules.at[i]->variants.count)
-            share_images(lib->modules.at[i], &images);
 }
 
 bool entity_is_sibling(const entity *earlier, const entity *next) {

@@ -1,8 +1,9 @@
 /* Packs back into a library. A pack does not hold its kernels' types, so the interface cannot be
  * worked out again: it is kept, and with it each kernel's name and number. */
-#include "parts.h"
+#include "join.h"
 
 #include "beside.h"
+#include "compress.h"
 
 #include <stdlib.h>
 
@@ -16,7 +17,22 @@ typedef struct {
     VEC(bool) added;   /* false for one that is missing, or that an earlier pack had */
 } joining;
 
+static bool take_declarations(library *lib, kiln_view *view, const char *origin) {
+    void *text;
+    size_t size;
+    if (kiln_view_declarations(view, &text, &size) != KILN_OK)
+        return FAIL("%s: %s", origin, kiln_last_error());
+    if (size)
+        lib->declarations = (span){span_str((span){text, size}), size};
+    free(text);
+    return true;
+}
+
 static bool check_interface(library *lib, kiln_view *view, const char *origin) {
+    if (view->flags & KILN_PACK_OPAQUE)
+        return FAIL("%s is a shrunk binary, whose pack cannot be split or merged; shrink the "
+                    "original again with --targets or --beside",
+                    origin);
     if (!lib->name) {
         TRY(library_check_name(view->name) || FAIL_IN(origin)); /* files are named after it */
         lib->name = view->name;
@@ -28,18 +44,17 @@ static bool check_interface(library *lib, kiln_view *view, const char *origin) {
                     "kernels, or make a new library with `kiln extract` and `kiln pack`",
                     origin, kiln_hash_hex(view->interface).text,
                     kiln_hash_hex(lib->interface).text);
-    return true;
+    return lib->declarations.size || take_declarations(lib, view, origin);
 }
 
-static bool decode(kiln_view *view, uint32_t index, image *out) {
-    void *bytes;
-    if (kiln_view_decode(view, index, &bytes) != KILN_OK)
-        return FAIL("%s: %s", out->origin, kiln_last_error());
-    out->bytes = (span){span_str((span){bytes, out->record.size}), out->record.size};
-    out->record.flags &= (uint8_t)~KILN_IMAGE_BESIDE;
-    out->record.file = 0;
-    free(bytes);
-    return true;
+static kiln_status keep_bytes(void *context, uint32_t index, const void *bytes) {
+    const joining *state = context;
+    image *next = state->read.at[index];
+    if (state->added.at[index]) {
+        next->bytes = (span){span_str((span){bytes, next->record.size}), next->record.size};
+        next->read = NULL;
+    }
+    return KILN_OK;
 }
 
 static bool add_image(joining *state, module *to, image *next) {
@@ -58,7 +73,7 @@ static bool add_image(joining *state, module *to, image *next) {
     PUSH(state->added, wanted);
     if (wanted)
         PUSH(to->images, next);
-    return !wanted || decode(state->view, index, next);
+    return true;
 }
 
 static bool add_modules(joining *state, const library *from) {
@@ -152,6 +167,37 @@ static void add_tuned(library *lib, const library *from) {
     lib->pruned = lib->pruned || from->pruned;
 }
 
+/* Formats 1 and 2 do not say at which level zstd ran, but `fast` is quick to try. */
+static compression legacy_level(const image *of) {
+    if (of->record.codec == KILN_CODEC_LZMA)
+        return COMPRESS_SMALLEST;
+    if (of->record.codec != KILN_CODEC_ZSTD || !of->record.stored_size)
+        return COMPRESS_NONE;
+    block_input input = {.bytes = (const uint8_t *)of->bytes.data, .size = of->bytes.size};
+    uint8_t *trial;
+    size_t size;
+    if (!encode_zstd_quickly(&input, 1, &trial, &size))
+        return COMPRESS_DEFAULT;
+    free(trial);
+    return size == of->record.stored_size ? COMPRESS_FAST : COMPRESS_DEFAULT;
+}
+
+/* The stored numbers rise with the strength. */
+static void raise_level(library *lib, uint32_t level) {
+    if (level > lib->level && level <= COMPRESS_EXTREME)
+        lib->level = (compression)level;
+}
+
+static void note_level(const joining *state) {
+    if (state->view->version >= 3) {
+        raise_level(state->lib, kiln_view_header(state->view)->level);
+        return;
+    }
+    EACH(i, state->read)
+        if (state->added.at[i])
+            raise_level(state->lib, legacy_level(state->read.at[i]));
+}
+
 bool library_join_pack(library *lib, kiln_view *view, const char *origin) {
     joining state = {.lib = lib, .view = view};
     library read = {0};
@@ -167,6 +213,9 @@ bool library_join_pack(library *lib, kiln_view *view, const char *origin) {
         images += (uint32_t)read.modules.at[m]->images.count;
     }
     TRY(add_modules(&state, &read));
+    if (kiln_view_decode_all(view, keep_bytes, &state) != KILN_OK)
+        return FAIL("%s: %s", origin, kiln_last_error());
+    note_level(&state);
     add_entities(&state, KILN_TABLE_KERNELS, kernels, &lib->kernels);
     add_entities(&state, KILN_TABLE_GLOBALS, kiln_view_count(view, KILN_TABLE_GLOBALS),
                  &lib->globals);
@@ -178,22 +227,7 @@ bool library_join_pack(library *lib, kiln_view *view, const char *origin) {
 }
 
 compression library_joined_compression(const library *lib) {
-    compression level = COMPRESS_NONE;
-    EACH(m, lib->modules) {
-        EACH(i, lib->modules.at[m]->images) {
-            const image *next = lib->modules.at[m]->images.at[i];
-            if (next->record.codec == KILN_CODEC_LZMA)
-                return COMPRESS_SMALLEST;
-            if (next->record.codec != KILN_CODEC_ZSTD || level == COMPRESS_DEFAULT)
-                continue;
-            /* A pack does not say at which level zstd ran, but `fast` is quick to try. */
-            image trial = *next, *only = &trial;
-            bool fast = module_compress(&(module){.images = {&only, 1}}, COMPRESS_FAST) &&
-                        kiln_hash_equal(trial.record.stored_hash, next->record.stored_hash);
-            level = fast ? COMPRESS_FAST : COMPRESS_DEFAULT;
-        }
-    }
-    return level;
+    return lib->level;
 }
 
 static int by_image(const void *left, const void *right) {
@@ -229,26 +263,17 @@ static void order_entity(entity *item) {
 }
 
 bool library_finish_join(library *lib, target_groups groups, compression level) {
-    uint32_t index = 0;
     size_t kept = 0;
     library_sort_modules(lib);
-    EACH(m, lib->modules) {
-        module *next = lib->modules.at[m];
-        EACH(i, next->images) {
-            next->images.at[i]->index = index++;
-            next->images.at[i]->module = (uint32_t)kept;
-            next->images.at[i]->record.codec = KILN_CODEC_NONE;
-        }
-        TRY(groups_compress(groups, next, level));
-        if (next->images.count)
-            lib->modules.at[kept++] = next;
-    }
+    EACH(m, lib->modules)
+        if (lib->modules.at[m]->images.count)
+            lib->modules.at[kept++] = lib->modules.at[m];
     lib->modules.count = kept;
-    library_share_images(lib);
+    library_number_images(lib);
     SORT(lib->globals, by_name);
     EACH(i, lib->kernels)
         order_entity(lib->kernels.at[i]);
     EACH(i, lib->globals)
         order_entity(lib->globals.at[i]);
-    return true;
+    return library_compress(lib, &(compress_options){.level = level, .groups = groups});
 }

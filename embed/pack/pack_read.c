@@ -1,5 +1,41 @@
-/* Turns a pack back into modules, so that packs can be joined without recompressing. */
-#include "library.h"
+/* Turns a pack back into modules. */
+#include "pack_file.h"
+
+static void close_view(void *view) {
+    kiln_view_close(view);
+}
+
+kiln_status pack_open_view(const void *bytes, uint64_t size, kiln_view **out) {
+    KILN_TRY(kiln_view_open(bytes, size, out));
+    mem_on_release(close_view, *out);
+    (*out)->uncached = true; /* the command is asked about the pack's own bytes */
+    return kiln_view_check_index(*out);
+}
+
+typedef struct {
+    kiln_view *view;
+    uint32_t index;
+} packed_image;
+
+static bool read_packed(const image *of, void *out) {
+    const packed_image *place = of->source;
+    if (kiln_view_decode_into(place->view, place->index, out) != KILN_OK)
+        return FAIL("%s: %s", of->origin, kiln_last_error());
+    return true;
+}
+
+static image image_of(kiln_view *view, uint32_t index, const char *origin) {
+    const kiln_image_record *record = kiln_view_image(view, index);
+    const char *target = kiln_view_string(view, record->target);
+    packed_image *place = NEW(packed_image);
+    *place = (packed_image){.view = view, .index = index};
+    image made = {.origin = origin, .read = read_packed, .source = place, .record = *record};
+    if (record->flags & KILN_IMAGE_FOREIGN)
+        made.foreign_target = target;
+    else
+        kiln_target_parse(target, &made.target);
+    return made;
+}
 
 const launch_traits *pack_traits(kiln_view *view, uint32_t site_index) {
     const kiln_traits_record *record = kiln_view_traits(view, site_index);
@@ -83,13 +119,7 @@ void library_add_pack(library *lib, kiln_view *view, const char *origin) {
         *added = (module){.source = origin, .name = kiln_view_string(view, record->name)};
         for (uint32_t i = record->images.first; i < record->images.first + record->images.count;
              i++) {
-            const kiln_image_record *stored = kiln_view_image(view, i);
-            images[i] =
-                (image){.origin = origin,
-                        .stored = {(const char *)view + stored->offset, stored->stored_size},
-                        .base = stored->base == KILN_NONE ? NULL : &images[stored->base],
-                        .record = *stored};
-            kiln_target_parse(kiln_view_string(view, stored->target), &images[i].target);
+            images[i] = image_of(view, i, origin);
             PUSH(added->images, &images[i]);
         }
         PUSH(lib->modules, added);

@@ -1,10 +1,13 @@
 /* Lays a resolved, compressed library out as a pack. */
-#include "library.h"
+#include "pack_file.h"
+
+#include "index_write.h"
 
 typedef struct {
     buffer tables[KILN_TABLE_COUNT];
-    map strings, param_lists, rule_lists; /* what is already stored, and where */
-    bool partial;                         /* some kernel or global has no image here */
+    map strings, param_lists, rule_lists, notes, blocks; /* what is already stored, and where */
+    pieces stored;                                       /* the blocks' bytes */
+    uint64_t stored_bytes;
 } writer;
 
 typedef struct {
@@ -67,7 +70,6 @@ static kiln_range add_sites(writer *out, site_list all) {
     EACH(i, all)
         if (all.at[i].image->index != KILN_NONE) /* else it is in another part of the library */
             PUSH(list, all.at[i]);
-    out->partial = out->partial || !list.count;
     kiln_range added = {count_of(out, KILN_TABLE_SITES), 0};
     const site *sites = list.at;
     for (size_t first = 0, end = 1; first < list.count; first = end++, added.count++) {
@@ -160,107 +162,108 @@ static void add_variants(writer *out, const library *lib, uint32_t index) {
     }
 }
 
-/* Images that are stored as the same bytes share them. */
-static uint64_t place_image(const image *next, map *places, uint64_t *end, pieces *contents) {
-    const char *key = str_format("%s", kiln_hash_hex(next->record.stored_hash).text);
-    uint64_t *place = map_get(places, key);
-    if (!place) {
-        place = NEW(uint64_t);
-        *place = *end;
-        map_put(places, key, place);
-        PUSH(*contents, next->stored);
-        *end += next->stored.size;
-    }
-    return *place;
+static kiln_range add_note(writer *out, span note) {
+    return note.size ? add_list(out, &out->notes, KILN_TABLE_NOTES, note.data, note.size)
+                     : (kiln_range){0};
 }
 
-/* Image offsets are relative to the end of the index until that is known. */
-static uint64_t add_modules(writer *out, const library *lib, kiln_pack_header *header,
-                            pieces *contents) {
+/* A block is stored when its first image comes up. Returns its first member. */
+static uint32_t add_block(writer *out, const stored_block *block) {
+    const char *key = str_format("%p", (const void *)block);
+    uint32_t *first = map_get(&out->blocks, key);
+    if (first)
+        return *first;
+    first = NEW(uint32_t);
+    *first = count_of(out, KILN_TABLE_MEMBERS);
+    map_put(&out->blocks, key, first);
+    add_record(out, KILN_TABLE_BLOCKS,
+               &(kiln_block_record){.stored_hash = block->hash,
+                                    .stored_size = (uint32_t)block->stored.size,
+                                    .codec = block->codec,
+                                    .member_count = block->count});
+    for (uint32_t i = 0; i < block->count; i++)
+        add_record(out, KILN_TABLE_MEMBERS, &(kiln_member_record){.image = KILN_NONE});
+    PUSH(out->stored, block->stored);
+    out->stored_bytes += block->stored.size;
+    return *first;
+}
+
+static uint32_t add_member(writer *out, const image *next) {
+    uint32_t index = add_block(out, next->block) + next->position;
+    kiln_member_record *members = (void *)out->tables[KILN_TABLE_MEMBERS].data;
+    if (members[index].image == KILN_NONE)
+        members[index].image = count_of(out, KILN_TABLE_IMAGES);
+    return index;
+}
+
+static void add_image(writer *out, const image *next, uint32_t module_index, const char *target) {
+    kiln_image_record record = next->record;
+    record.module = module_index;
+    record.target = add_string(out, target);
+    record.note = add_note(out, next->note);
+    record.flags &= KILN_IMAGE_STAMPED | KILN_IMAGE_LIMITED;
+    if (next->foreign_target)
+        record.flags |= KILN_IMAGE_FOREIGN;
+    if (next->file) {
+        record.flags |= KILN_IMAGE_BESIDE;
+        record.file = add_string(out, next->file);
+        record.member = KILN_NONE;
+    } else {
+        record.file = 0;
+        record.member = add_member(out, next);
+    }
+    add_record(out, KILN_TABLE_IMAGES, &record);
+}
+
+static void add_modules(writer *out, const library *lib, kiln_pack_header *header) {
     buffer identity = {0};
-    uint64_t offset = 0;
-    map places = {0};
     buf_add(&identity, &lib->interface, sizeof lib->interface);
     EACH(m, lib->modules) {
         const module *from = lib->modules.at[m];
-        add_record(out, KILN_TABLE_MODULES,
-                   &(kiln_module_record){
-                       add_string(out, from->name),
-                       {count_of(out, KILN_TABLE_IMAGES), (uint32_t)from->images.count}});
+        kiln_module_record record = {.name = add_string(out, from->name),
+                                     .images = {.first = count_of(out, KILN_TABLE_IMAGES),
+                                                .count = (uint32_t)from->images.count},
+                                     .note = add_note(out, from->note)};
+        add_record(out, KILN_TABLE_MODULES, &record);
         EACH(i, from->images) {
             const image *next = from->images.at[i];
-            kiln_target_text target = kiln_target_name(&next->target);
-            kiln_image_record record = next->record;
-            record.offset = place_image(next, &places, &offset, contents);
-            record.module = (uint32_t)m;
-            record.target = add_string(out, target.text);
-            record.base = next->base ? next->base->index : KILN_NONE;
-            record.file = next->file ? add_string(out, next->file) : 0;
-            record.flags |= next->file ? KILN_IMAGE_BESIDE : 0;
-            add_record(out, KILN_TABLE_IMAGES, &record);
-
-            header->flags |= next->file ? KILN_PACK_HAS_BESIDE : 0;
-            header->flags |= next->target.vendor == KILN_VENDOR_HOST ? KILN_PACK_HAS_HOST : 0;
-            header->flags |= record.codec == KILN_CODEC_LZMA ? KILN_PACK_HAS_LZMA : 0;
-            buf_format(&identity, "%s\n%s\n%s\n", from->name, target.text,
-                       kiln_hash_hex(record.fingerprint).text);
+            const char *target = image_target_name(next);
+            add_image(out, next, (uint32_t)m, target);
+            if (next->file)
+                header->flags |= KILN_PACK_HAS_BESIDE;
+            if (str_equal(target, "host"))
+                header->flags |= KILN_PACK_HAS_HOST;
+            buf_format(&identity, "%s\n%s\n%s\n", from->name, target,
+                       kiln_hash_hex(next->record.fingerprint).text);
         }
     }
     header->fingerprint = kiln_hash_bytes(identity.data, identity.size);
-    return offset;
-}
-
-static buffer lay_out_index(const writer *from, kiln_pack_header *header) {
-    kiln_extent extents[KILN_TABLE_COUNT];
-    buffer index = {0};
-    bool more = count_of(from, KILN_TABLE_TRAITS) || count_of(from, KILN_TABLE_VARIANTS);
-    buf_zeros(&index, sizeof *header);
-    for (kiln_table table = 0; table < (more ? KILN_TABLE_COUNT : KILN_TABLE_TRAITS); table++) {
-        buf_align(&index, 8);
-        extents[table] = (kiln_extent){(uint32_t)index.size, count_of(from, table)};
-        buf_add(&index, from->tables[table].data, from->tables[table].size);
-    }
-    memcpy(header->tables, extents, sizeof header->tables);
-    if (more || from->partial || (header->flags & KILN_PACK_HAS_BESIDE))
-        header->version = 2;
-    if (more) {
-        header->more = (kiln_extent){(uint32_t)index.size, KILN_TABLE_COUNT - KILN_TABLE_TRAITS};
-        buf_add(&index, extents + KILN_TABLE_TRAITS, sizeof extents - sizeof header->tables);
-    }
-    return index;
 }
 
 bool library_write_pack(const library *lib, pieces *out) {
     static const char padding[KILN_PACK_ALIGN];
     writer state = {0};
-    kiln_pack_header header = {.version = 1,
-                               .flags = lib->pruned ? KILN_PACK_PRUNED : 0,
+    kiln_pack_header header = {.version = KILN_PACK_VERSION,
+                               .flags = (lib->pruned ? KILN_PACK_PRUNED : 0) |
+                                        (lib->opaque ? KILN_PACK_OPAQUE : 0),
+                               .abi = add_string(&state, lib->abi),
                                .interface = lib->interface,
-                               .abi = add_string(&state, lib->abi)};
+                               .level = lib->level,
+                               .note = add_note(&state, lib->note)};
     memcpy(header.magic, KILN_PACK_MAGIC, sizeof header.magic);
     strncpy(header.name, lib->name, sizeof header.name - 1);
-    *out = (pieces){0};
-    PUSH(*out, (span){0});
-    uint64_t image_bytes = add_modules(&state, lib, &header, out);
+    PUSH(state.stored, (span){0}); /* the index's place */
+    add_modules(&state, lib, &header);
     add_entities(&state, KILN_TABLE_KERNELS, KILN_TABLE_KERNEL_NAMES, lib->kernels);
     add_entities(&state, KILN_TABLE_GLOBALS, KILN_TABLE_GLOBAL_NAMES, lib->globals);
-
     EACH(i, lib->kernels)
         add_variants(&state, lib, (uint32_t)i);
-    buffer index = lay_out_index(&state, &header);
-    if (index.size > UINT32_MAX)
-        return FAIL(
-            "library '%s': its names need more than the 4 GiB that a pack's index holds; split it",
-            lib->name);
-    kiln_image_record *images = (void *)(index.data + header.tables[KILN_TABLE_IMAGES].offset);
-    for (uint32_t i = 0; i < header.tables[KILN_TABLE_IMAGES].count; i++)
-        images[i].offset += index.size;
-    header.index_end = (uint32_t)index.size;
-    header.size = round_up(index.size + image_bytes, KILN_PACK_ALIGN);
-    header.index_hash = kiln_hash_bytes(index.data + sizeof header, index.size - sizeof header);
-    header.header_hash = kiln_hash_bytes(&header, offsetof(kiln_pack_header, header_hash));
-    memcpy(index.data, &header, sizeof header);
-    out->at[0] = buf_span(&index);
-    PUSH(*out, (span){padding, header.size - index.size - image_bytes});
+
+    buffer index = {0};
+    TRY(index_write(header, state.tables, lib->declarations, state.stored_bytes, &index));
+    uint64_t end = index.size + state.stored_bytes;
+    state.stored.at[0] = buf_span(&index);
+    PUSH(state.stored, (span){padding, round_up(end, KILN_PACK_ALIGN) - end});
+    *out = state.stored;
     return true;
 }

@@ -1,7 +1,7 @@
 #include "parts.h"
 
 static const char *file_of(const library *lib, target_groups groups, const image *of) {
-    const char *group = groups_find(groups, &of->target);
+    const char *group = groups_find_image(groups, of);
     return group ? str_format("%s.%s.kiln", lib->name, group) : NULL;
 }
 
@@ -13,7 +13,7 @@ static library select_images(const library *lib, strings files, const char *file
     memset(&part.modules, 0, sizeof part.modules);
     EACH(m, lib->modules) {
         module *kept = NEW(module);
-        kept->name = lib->modules.at[m]->name;
+        *kept = (module){.name = lib->modules.at[m]->name, .note = lib->modules.at[m]->note};
         EACH(i, lib->modules.at[m]->images) {
             image *next = lib->modules.at[m]->images.at[i];
             bool wanted = !file || str_equal(files.at[seen++], file);
@@ -22,7 +22,7 @@ static library select_images(const library *lib, strings files, const char *file
             if (wanted)
                 PUSH(kept->images, next);
         }
-        if (kept->images.count)
+        if (kept->images.count || !file)
             PUSH(part.modules, kept);
     }
     return part;
@@ -58,9 +58,7 @@ void library_move_beside(library *lib, target_groups groups, const char *folder)
                 continue;
             next->file =
                 str_format("%s%s%s", folder, *folder && !str_ends(folder, "/") ? "/" : "", file);
-            next->base = NULL;
-            next->stored = (span){"", 0};
-            next->record.stored_size = 0;
+            next->block = NULL;
         }
     }
 }

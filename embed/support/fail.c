@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static char message[16384];
+static _Thread_local char message[16384];
 
 void fail_set(const char *format, ...) {
     char next[sizeof message]; /* the arguments may point into the old message */

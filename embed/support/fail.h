@@ -1,4 +1,5 @@
-/* Failure in the command: a function returns false, having said why where the cause is known. */
+/* Failure in the command: a function returns false, having said why where the cause is known.
+ * Each thread has its own message. */
 #ifndef SUPPORT_FAIL_H
 #define SUPPORT_FAIL_H
 

@@ -1,5 +1,5 @@
 /* Memory for the command. Every block is owned by one pool that is released at the end, so error
- * paths need no clean-up. Running out of memory ends the command. */
+ * paths need no clean-up. Running out of memory ends the command. Any thread may use it. */
 #ifndef SUPPORT_MEM_H
 #define SUPPORT_MEM_H
 
@@ -11,6 +11,16 @@ void *mem_resize(void *block, size_t size);
 void *mem_try_resize(void *block, size_t size); /* NULL on failure, which frees the block */
 void mem_free(void *block);                     /* optional: for big blocks in long loops */
 void mem_release_all(void);
+
+/* mem_release_all will call release(object) first. */
+void mem_on_release(void (*release)(void *), void *object);
+
+/* Ending a scope frees what this thread allocated in it. After mem_scope_leave, new blocks belong
+ * to the outer scope again, so results can be copied out before the end. */
+typedef struct mem_scope mem_scope;
+mem_scope *mem_scope_begin(void);
+void mem_scope_leave(mem_scope *scope);
+void mem_scope_end(mem_scope *scope);
 
 #define NEW(type) ((type *)mem_alloc(sizeof(type)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -6,10 +6,9 @@ static kiln_status open_embedded(kiln_library *library, kiln_pack **out) {
     if (!library->bytes)
         return KILN_FAIL(KILN_ERROR_NOT_FOUND, "the library is built without its archive and has "
                                                "no pack yet; call <name>_attach first");
-    KILN_TRY(kiln_view_check_header(library->bytes, library->size));
     if (library->decoder)
         library->decoder(); /* if it fails, so will the decoding, with the reason */
-    KILN_TRY(kiln_pack_create(library->bytes, NULL, out));
+    KILN_TRY(kiln_pack_create(library->bytes, library->size, NULL, out));
     kiln_pack *winner = NULL;
     if (!__atomic_compare_exchange_n(&library->pack, &winner, *out, false, __ATOMIC_ACQ_REL,
                                      __ATOMIC_ACQUIRE)) {
@@ -55,7 +54,7 @@ kiln_status kiln_library_check(kiln_library *library, const kiln_library *linked
 
 void kiln_library_unload(kiln_library *library) {
     kiln_pack *pack = __atomic_exchange_n(&library->pack, NULL, __ATOMIC_ACQ_REL);
-    if (pack && pack->view == library->bytes)
+    if (pack && pack->view->bytes == library->bytes)
         kiln_pack_destroy(pack);
 }
 

@@ -7,15 +7,27 @@
 
 #include <stdlib.h>
 
-kiln_status kiln_pack_create(kiln_view *view, const char *path, kiln_pack **out) {
-    if (view->flags & KILN_PACK_HAS_BESIDE) {
-        if (!kiln_beside)
-            return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "call kiln_enable_beside first");
-        KILN_TRY(kiln_beside->open(view, path));
+static kiln_status find_side_files(kiln_view *view, const char *path) {
+    if (!(view->flags & KILN_PACK_HAS_BESIDE))
+        return KILN_OK;
+    if (!kiln_beside)
+        return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "call kiln_enable_beside first");
+    return kiln_beside->open(view, path);
+}
+
+kiln_status kiln_pack_create(const void *bytes, uint64_t size, const char *path, kiln_pack **out) {
+    kiln_view *view;
+    KILN_TRY(kiln_view_open(bytes, size, &view));
+    kiln_status status = find_side_files(view, path);
+    if (status != KILN_OK) {
+        kiln_view_close(view);
+        return status;
     }
     kiln_pack *pack = calloc(1, sizeof *pack);
-    if (!pack)
+    if (!pack) {
+        kiln_view_close(view);
         return KILN_NO_MEMORY();
+    }
     pack->view = view;
     kiln_lock_create(&pack->lock);
     if (view->flags & KILN_PACK_HAS_HOST)
@@ -34,8 +46,7 @@ void kiln_pack_destroy(kiln_pack *pack) {
         }
         free(binding);
     }
-    if (pack->view->flags & KILN_PACK_HAS_BESIDE)
-        kiln_beside->close(pack->view);
+    kiln_view_close(pack->view);
     if (pack->mapping)
         kiln_os_unmap(pack->mapping, pack->mapping_size);
     kiln_lock_destroy(&pack->lock);
@@ -50,18 +61,18 @@ void kiln_pack_close(kiln_pack *pack) {
 
 typedef struct {
     const char *name;
-    kiln_view *view;
+    const kiln_pack_header *header;
 } choice;
 
-static kiln_status choose(void *context, kiln_view *view) {
+static kiln_status choose(void *context, const kiln_pack_header *header) {
     choice *chosen = context;
-    if (chosen->name && strcmp(chosen->name, view->name) != 0)
+    if (chosen->name && strcmp(chosen->name, header->name) != 0)
         return KILN_OK;
-    if (chosen->view)
+    if (chosen->header)
         return KILN_FAIL(KILN_ERROR_NOT_FOUND,
                          "it holds both '%s' and '%s'; choose one with kiln_pack_open_named",
-                         chosen->view->name, view->name);
-    chosen->view = view;
+                         chosen->header->name, header->name);
+    chosen->header = header;
     return KILN_OK;
 }
 
@@ -74,11 +85,11 @@ kiln_status kiln_pack_open_named(const char *path, const char *name, kiln_pack *
     kiln_status status = kiln_os_map(path, &mapping, &size);
     if (status == KILN_OK)
         status = kiln_container_walk(mapping, size, choose, &chosen);
-    if (status == KILN_OK && !chosen.view)
+    if (status == KILN_OK && !chosen.header)
         status = KILN_FAIL(KILN_ERROR_NOT_FOUND, "it holds no kiln pack%s%s", name ? " named " : "",
                            name ? name : "");
     if (status == KILN_OK)
-        status = kiln_pack_create(chosen.view, path, out);
+        status = kiln_pack_create(chosen.header, chosen.header->size, path, out);
     if (status != KILN_OK) {
         if (mapping)
             kiln_os_unmap(mapping, size);

@@ -33,8 +33,8 @@ struct kiln_pack {
     _Atomic(kiln_binding *) bindings[KILN_DEVICE_SLOTS];
 };
 
-/* `view` has passed kiln_view_check_header. `path` is its file, or NULL if it is linked in. */
-kiln_status kiln_pack_create(kiln_view *view, const char *path, kiln_pack **out);
+/* `path` is the file that holds the pack's bytes, or NULL if they are linked in. */
+kiln_status kiln_pack_create(const void *bytes, uint64_t size, const char *path, kiln_pack **out);
 void kiln_pack_destroy(kiln_pack *pack);
 
 /* Checks the index on first use, which keeps opening a pack constant in time. */

@@ -10,35 +10,36 @@
 typedef struct side_file {
     struct side_file *next;
     uint32_t name;
-    bool checked;
-    void *mapping; /* NULL if it is missing */
+    kiln_view *view; /* NULL until it is needed */
+    void *mapping;   /* NULL if it is missing */
     size_t size;
     char why_missing[64];
     char path[];
 } side_file;
 
-typedef struct holder {
-    struct holder *next;
-    kiln_view *view;
-    unsigned users;
+/* The view's lock guards the list. */
+typedef struct kiln_side_files {
     side_file *files;
     char folder[]; /* with its last '/' */
-} holder;
+} side_files;
 
-static kiln_lock lock = KILN_LOCK_INITIALIZER;
-static holder *holders;
-
-static holder **place_of(kiln_view *view) {
-    holder **place = &holders;
-    while (*place && (*place)->view != view)
-        place = &(*place)->next;
-    return place;
+static void close_files(kiln_view *view) {
+    for (side_file *file = view->side_files->files, *next; file; file = next) {
+        next = file->next;
+        kiln_view_close(file->view);
+        if (file->mapping)
+            kiln_os_unmap(file->mapping, file->size);
+        free(file);
+    }
+    free(view->side_files);
 }
 
-static kiln_status open_holder(kiln_view *view, const char *path) {
+static kiln_status open_files(kiln_view *view, const char *path) {
     char absolute[KILN_PATH_BYTES];
+    if (view->side_files)
+        return KILN_OK;
     /* The system's answer is absolute, but only Linux has one for a mapped pack file. */
-    kiln_status status = kiln_os_module_path(view, absolute);
+    kiln_status status = kiln_os_module_path(view->bytes, absolute);
     if (status == KILN_OK)
         path = absolute;
     if (!path)
@@ -46,32 +47,12 @@ static kiln_status open_holder(kiln_view *view, const char *path) {
     size_t length = strlen(path);
     while (length && !strchr("/\\", path[length - 1]))
         length--;
-    kiln_lock_acquire(&lock);
-    holder **place = place_of(view), *found = *place;
-    if (!found)
-        *place = found = calloc(1, sizeof *found + length + 1);
-    if (found && !found->users++) {
-        found->view = view;
-        memcpy(found->folder, path, length);
-    }
-    kiln_lock_release(&lock);
-    return found ? KILN_OK : KILN_NO_MEMORY();
-}
-
-static void close_holder(kiln_view *view) {
-    kiln_lock_acquire(&lock);
-    holder **place = place_of(view), *found = *place;
-    if (found && !--found->users) {
-        *place = found->next;
-        for (side_file *file = found->files, *next; file; file = next) {
-            next = file->next;
-            if (file->mapping)
-                kiln_os_unmap(file->mapping, file->size);
-            free(file);
-        }
-        free(found);
-    }
-    kiln_lock_release(&lock);
+    view->side_files = calloc(1, sizeof(side_files) + length + 1);
+    if (!view->side_files)
+        return KILN_NO_MEMORY();
+    memcpy(view->side_files->folder, path, length);
+    view->close_side_files = close_files;
+    return KILN_OK;
 }
 
 static bool look_for(side_file *file, size_t room, const char *folder, const char *name) {
@@ -83,12 +64,12 @@ static bool look_for(side_file *file, size_t room, const char *folder, const cha
 
 /* The caller holds the lock. */
 static kiln_status find_file(kiln_view *view, uint32_t image, side_file **out) {
-    holder *owner = *place_of(view);
+    side_files *owner = view->side_files;
     uint32_t name = kiln_view_image(view, image)->file;
     for (*out = owner ? owner->files : NULL; *out; *out = (*out)->next)
         if ((*out)->name == name)
             return KILN_OK;
-    if (!owner || name >= kiln_view_count(view, KILN_TABLE_STRINGS))
+    if (!owner)
         return KILN_FAIL(KILN_ERROR_DAMAGED, "the index is malformed");
     const char *relative = kiln_view_string(view, name), *base = strrchr(relative, '/');
     size_t room = strlen(owner->folder) + strlen(relative) + 1;
@@ -97,10 +78,10 @@ static kiln_status find_file(kiln_view *view, uint32_t image, side_file **out) {
         return KILN_NO_MEMORY();
     file->next = owner->files;
     file->name = name;
-    owner->files = *out = file;
     /* Until it is installed, a library has its files right next to it. */
     if (!base || !look_for(file, room, owner->folder, base + 1))
         look_for(file, room, owner->folder, relative);
+    owner->files = *out = file;
     return KILN_OK;
 }
 
@@ -108,9 +89,9 @@ static const side_file *missing_file(kiln_view *view, uint32_t image) {
     side_file *file;
     if (!(kiln_view_image(view, image)->flags & KILN_IMAGE_BESIDE))
         return NULL;
-    kiln_lock_acquire(&lock);
+    kiln_lock_acquire(&view->lock);
     kiln_status status = find_file(view, image, &file);
-    kiln_lock_release(&lock);
+    kiln_lock_release(&view->lock);
     return status == KILN_OK && !file->mapping ? file : NULL;
 }
 
@@ -119,29 +100,42 @@ static const char *missing(kiln_view *view, uint32_t image) {
     return file ? file->path : NULL;
 }
 
-static kiln_status check_once(side_file *file) {
+static kiln_status check_once(side_file *file, const kiln_view *library) {
     if (!file->mapping)
         return KILN_FAIL(KILN_ERROR_NO_IMAGE, "%s", file->why_missing);
-    if (!file->checked) {
-        KILN_TRY(kiln_view_check_header(file->mapping, file->size));
-        KILN_TRY(kiln_view_check_index(file->mapping));
+    if (!file->view) {
+        KILN_TRY(kiln_view_open(file->mapping, file->size, &file->view));
+        file->view->uncached = library->uncached;
     }
-    file->checked = true;
-    return KILN_OK;
+    return kiln_view_check_index(file->view);
 }
 
 static const char *module_name(kiln_view *view, const kiln_image_record *image) {
     return kiln_view_string(view, kiln_view_module(view, image->module)->name);
 }
 
-static kiln_status decode_from(kiln_view *side, kiln_view *view, const kiln_image_record *wanted,
-                               void **out) {
+static bool find_same_bytes(kiln_view *side, const kiln_image_record *wanted, uint32_t *out) {
     for (uint32_t i = 0; i < kiln_view_count(side, KILN_TABLE_IMAGES); i++) {
         const kiln_image_record *found = kiln_view_image(side, i);
-        if ((found->flags & KILN_IMAGE_BESIDE) ||
-            strcmp(module_name(side, found), module_name(view, wanted)) != 0 ||
-            strcmp(kiln_view_string(side, found->target), kiln_view_string(view, wanted->target)) !=
-                0)
+        if (found->size == wanted->size && !(found->flags & KILN_IMAGE_BESIDE) &&
+            kiln_hash_equal(found->content_hash, wanted->content_hash) &&
+            kiln_hash_equal(found->fingerprint, wanted->fingerprint)) {
+            *out = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Says how a file that lacks the wanted bytes differs. */
+static kiln_status explain_mismatch(kiln_view *side, kiln_view *view,
+                                    const kiln_image_record *wanted) {
+    const char *module = module_name(view, wanted),
+               *target = kiln_view_string(view, wanted->target);
+    for (uint32_t i = 0; i < kiln_view_count(side, KILN_TABLE_IMAGES); i++) {
+        const kiln_image_record *found = kiln_view_image(side, i);
+        if ((found->flags & KILN_IMAGE_BESIDE) || strcmp(module_name(side, found), module) != 0 ||
+            strcmp(kiln_view_string(side, found->target), target) != 0)
             continue;
         KILN_TRY(kiln_view_blame(side, i,
                                  kiln_view_mismatch(KILN_ERROR_MISMATCH, wanted->fingerprint,
@@ -151,34 +145,36 @@ static kiln_status decode_from(kiln_view *side, kiln_view *view, const kiln_imag
                                  kiln_view_mismatch(KILN_ERROR_MISMATCH, wanted->content_hash,
                                                     found->content_hash,
                                                     "the file has other bytes for the image")));
-        if (found->size == wanted->size)
-            return kiln_view_decode(side, i, out);
     }
     return KILN_FAIL(
         KILN_ERROR_MISMATCH,
         "it lacks module '%s' (%s), so it is from another build; rebuild or reinstall the library",
-        module_name(view, wanted), kiln_view_string(view, wanted->target));
+        module, target);
 }
 
 static kiln_status open_file(kiln_view *view, uint32_t image, side_file **out) {
-    kiln_lock_acquire(&lock);
+    kiln_lock_acquire(&view->lock);
     kiln_status status = find_file(view, image, out);
     if (status == KILN_OK)
-        status = check_once(*out);
-    kiln_lock_release(&lock);
+        status = check_once(*out, view);
+    kiln_lock_release(&view->lock);
     return status;
 }
 
 static kiln_view *file_of(kiln_view *view, uint32_t image) {
     side_file *file;
-    return open_file(view, image, &file) == KILN_OK ? file->mapping : NULL;
+    return open_file(view, image, &file) == KILN_OK ? file->view : NULL;
 }
 
-static kiln_status decode(kiln_view *view, uint32_t image, void **out) {
+static kiln_status locate(kiln_view *view, uint32_t image, kiln_location *out) {
+    const kiln_image_record *wanted = kiln_view_image(view, image);
     side_file *file = NULL;
     kiln_status status = open_file(view, image, &file);
-    if (status == KILN_OK)
-        status = decode_from(file->mapping, view, kiln_view_image(view, image), out);
+    if (status == KILN_OK) {
+        *out = (kiln_location){.view = file->view, .path = file->path};
+        if (!find_same_bytes(file->view, wanted, &out->image))
+            status = explain_mismatch(file->view, view, wanted);
+    }
     if (status != KILN_OK && file)
         kiln_error_prepend("%s", file->path);
     return status;
@@ -188,7 +184,8 @@ static unsigned rank_if_installed(kiln_view *view, uint32_t index, const kiln_pl
     const kiln_image_record *image = kiln_view_image(view, index);
     kiln_target target;
     const char *why;
-    kiln_target_parse(kiln_view_string(view, image->target), &target);
+    if (!kiln_target_parse(kiln_view_string(view, image->target), &target))
+        return 0;
     if (platform->driver && platform->driver < image->min_driver)
         return 0;
     return kiln_target_rank(&target, &platform->target, &why);
@@ -217,8 +214,11 @@ static bool explain(kiln_view *view, const kiln_symbol_record *symbol,
 }
 
 kiln_status kiln_enable_beside(void) {
-    static const kiln_beside_table table = {open_holder, close_holder, missing,
-                                            decode,      explain,      file_of};
+    static const kiln_beside_table table = {.open = open_files,
+                                            .missing = missing,
+                                            .locate = locate,
+                                            .explain = explain,
+                                            .file = file_of};
     kiln_beside = &table;
     return KILN_OK;
 }

@@ -7,14 +7,21 @@
 
 #include <stdatomic.h>
 
+/* Where an image's bytes are stored. */
 typedef struct {
-    /* Both are counted. `path` is the file that holds the pack, or NULL for a linked one. */
+    kiln_view *view;
+    uint32_t image;
+    const char *path; /* of the side file, or NULL for the pack itself */
+} kiln_location;
+
+typedef struct {
+    /* `path` is the file that holds the pack, or NULL for a linked one. Call it before the view is
+     * shared between threads; kiln_view_close closes the files. */
     kiln_status (*open)(kiln_view *view, const char *path);
-    void (*close)(kiln_view *view);
     /* The path of the image's file if that is not there, else NULL. The first answer stands until
      * the pack is closed, so that a module's kernels all come from one image. */
     const char *(*missing)(kiln_view *view, uint32_t image);
-    kiln_status (*decode)(kiln_view *view, uint32_t image, void **out);
+    kiln_status (*locate)(kiln_view *view, uint32_t image, kiln_location *out);
     /* Whether a missing file would have served the symbol. If so, the error message names it. */
     bool (*explain)(kiln_view *view, const kiln_symbol_record *symbol,
                     const kiln_platform *platform);
@@ -29,6 +36,23 @@ extern _Atomic(const kiln_beside_table *) kiln_beside;
 static inline const char *kiln_beside_missing(kiln_view *view, uint32_t index) {
     const kiln_beside_table *table = kiln_beside;
     return table ? table->missing(view, index) : NULL;
+}
+
+static inline kiln_status kiln_view_locate(kiln_view *view, uint32_t index, kiln_location *out) {
+    const kiln_beside_table *table = kiln_beside;
+    *out = (kiln_location){.view = view, .image = index};
+    if (!(kiln_view_image(view, index)->flags & KILN_IMAGE_BESIDE))
+        return KILN_OK;
+    if (!table)
+        return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "call kiln_enable_beside first");
+    return table->locate(view, index, out);
+}
+
+/* Puts the file, library, module and target in front of the error message. */
+static inline kiln_status kiln_location_blame(const kiln_location *place, kiln_status status) {
+    if (kiln_view_blame(place->view, place->image, status) != KILN_OK && place->path)
+        kiln_error_prepend("%s", place->path);
+    return status;
 }
 
 #endif

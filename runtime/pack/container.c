@@ -13,15 +13,15 @@ kiln_status kiln_container_walk_run(const char *bytes, uint64_t size, bool share
                                     kiln_pack_visitor visit, void *context) {
     uint64_t at = 0;
     do {
-        kiln_view *view = (const void *)(bytes + at);
-        if (shared && (size - at < sizeof *view ||
-                       memcmp(view->magic, KILN_PACK_MAGIC, sizeof view->magic) != 0)) {
+        const kiln_pack_header *pack = (const void *)(bytes + at);
+        if (shared && (size - at < sizeof *pack ||
+                       memcmp(pack->magic, KILN_PACK_MAGIC, sizeof pack->magic) != 0)) {
             at += _Alignof(kiln_pack_header); /* the section itself may be aligned no better */
             continue;
         }
-        KILN_TRY(kiln_view_check_header(view, size - at));
-        KILN_TRY(visit(context, view));
-        at += view->size;
+        KILN_TRY(kiln_view_check_header(pack, size - at));
+        KILN_TRY(visit(context, pack));
+        at += pack->size;
     } while (at < size);
     return KILN_OK;
 }

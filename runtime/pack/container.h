@@ -4,7 +4,7 @@
 
 #include "view.h"
 
-typedef kiln_status (*kiln_pack_visitor)(void *context, kiln_view *view);
+typedef kiln_status (*kiln_pack_visitor)(void *context, const kiln_pack_header *pack);
 
 /* Visits each pack after checking its header. `bytes` must be aligned to 8. */
 kiln_status kiln_container_walk(const void *bytes, size_t size, kiln_pack_visitor visit,

@@ -1,103 +1,92 @@
-/* From stored bytes to the bytes that a driver may see. */
+/* Gets one image: from the spares, from the user's cache, or by decoding its block. */
 #include "beside.h"
+#include "cache.h"
+#include "members.h"
+#include "spares.h"
 
 #include <stdlib.h>
-#include <zstd.h>
 
 _Atomic(const kiln_beside_table *) kiln_beside;
 
-static kiln_status unzstd(const kiln_image_record *image, const void *stored, const void *base,
-                          size_t base_size, void *out) {
-    ZSTD_DCtx *context = ZSTD_createDCtx();
-    if (!context)
-        return KILN_NO_MEMORY();
-    /* An image never starts with zstd's dictionary magic, so the base counts as plain content. */
-    size_t size = ZSTD_decompress_usingDict(context, out, image->size, stored, image->stored_size,
-                                            base, base_size);
-    ZSTD_freeDCtx(context);
-    if (size != image->size)
-        return KILN_FAIL(KILN_ERROR_DAMAGED, "the image does not decode to its recorded size");
-    return KILN_OK;
+/* Only kiln_enable_extreme links the cache. */
+#pragma weak kiln_cache_read
+#pragma weak kiln_cache_write
+
+/* A device that needs one image of a block will probably need the others for its target. */
+static void want_neighbours(const kiln_view *view, const kiln_block_record *block,
+                            const kiln_image_record *image, kiln_block_output *outputs,
+                            uint32_t end) {
+    for (uint32_t i = 0; i < end; i++)
+        if (!outputs[i].bytes && kiln_member_image(view, block, i)->target == image->target)
+            outputs[i].bytes = malloc(outputs[i].size + KILN_BLOCK_SLACK);
 }
 
-#pragma weak kiln_decode_lzma
-
-/* Decodes chain[0]. `base` is chain[1] decoded, for the codec that needs it so. */
-static kiln_status decode_one(kiln_view *view, const uint32_t *chain, size_t length,
-                              const void *base, char **out) {
-    const kiln_image_record *image = kiln_view_image(view, *chain);
-    const char *stored = (const char *)view + image->offset;
-    *out = malloc((size_t)image->size + 1);
-    if (!*out)
+static kiln_status decode_block(kiln_view *view, const kiln_block_record *block,
+                                const kiln_image_record *image, bool slow, bool cached, void *out) {
+    uint32_t position = image->member - block->first_member;
+    kiln_block_output *outputs = kiln_members_list(view, block);
+    if (!outputs)
         return KILN_NO_MEMORY();
-    (*out)[image->size] = 0;
-    if (image->codec == KILN_CODEC_ZSTD)
-        KILN_TRY(
-            unzstd(image, stored, base, base ? kiln_view_image(view, image->base)->size : 0, *out));
-    else if (image->codec == KILN_CODEC_LZMA && kiln_decode_lzma)
-        KILN_TRY(kiln_decode_lzma(view, chain, length, *out));
-    else if (image->codec == KILN_CODEC_NONE && image->size == image->stored_size)
-        memcpy(*out, stored, image->size);
-    else
-        return KILN_FAIL(KILN_ERROR_UNSUPPORTED,
-                         "the program has no decoder for compression %u; call "
-                         "kiln_enable_smallest, or upgrade kiln",
-                         image->codec);
-    return kiln_view_mismatch(KILN_ERROR_DAMAGED, image->content_hash,
-                              kiln_hash_bytes(*out, image->size), "the decoded image is damaged");
+    outputs[position].bytes = out;
+    if (slow) {
+        /* The earlier images are decoded anyway. The later ones are worth the wait to a program
+         * that is back for more of the same block. */
+        kiln_lock_acquire(&view->lock);
+        bool again = view->last_slow_block == block;
+        view->last_slow_block = block;
+        kiln_lock_release(&view->lock);
+        want_neighbours(view, block, image, outputs, again ? block->member_count : position);
+    }
+    kiln_status status = kiln_members_decode(view, block, outputs);
+    for (uint32_t i = 0; status == KILN_OK && i < block->member_count; i++) {
+        if (outputs[i].bytes && cached)
+            kiln_cache_write(kiln_member_image(view, block, i)->content_hash, outputs[i].bytes,
+                             outputs[i].size);
+        if (outputs[i].bytes && i != position) {
+            kiln_spares_keep(view, block->first_member + i, outputs[i].bytes, outputs[i].size);
+            outputs[i].bytes = NULL;
+        }
+    }
+    outputs[position].bytes = NULL;
+    kiln_members_free(block, outputs);
+    return status;
+}
+
+static kiln_status decode_here(kiln_view *view, const kiln_image_record *image, char *out) {
+    const kiln_block_record *block =
+        kiln_view_block(view, kiln_view_member(view, image->member)->block);
+    const kiln_codec *codec = kiln_codec_find(block->codec);
+    bool slow = codec && codec->slow;
+    bool cached = codec && codec->cached && kiln_cache_read && !view->uncached;
+    out[image->size] = 0;
+    if (slow && kiln_spares_take(view, image->member, out))
+        return KILN_OK;
+    if (cached && kiln_cache_read(image->content_hash, out, image->size))
+        return KILN_OK;
+    return decode_block(view, block, image, slow, cached, out);
+}
+
+static kiln_status decode(kiln_view *view, uint32_t index, void **out) {
+    kiln_location place;
+    KILN_TRY(kiln_view_locate(view, index, &place));
+    const kiln_image_record *image = kiln_view_image(place.view, place.image);
+    if (!*out)
+        *out = malloc((size_t)image->size + KILN_BLOCK_SLACK);
+    if (!*out)
+        return kiln_location_blame(&place, KILN_NO_MEMORY());
+    return kiln_location_blame(&place, decode_here(place.view, image, *out));
+}
+
+kiln_status kiln_view_decode_into(kiln_view *view, uint32_t image, void *out) {
+    return decode(view, image, &out);
 }
 
 kiln_status kiln_view_decode(kiln_view *view, uint32_t image, void **out) {
-    const kiln_beside_table *beside = kiln_beside;
-    if (beside && (kiln_view_image(view, image)->flags & KILN_IMAGE_BESIDE))
-        return beside->decode(view, image, out);
-    uint32_t chain[KILN_MAX_CHAIN];
-    size_t length = 0;
-    bool one_stream = kiln_view_image(view, image)->codec == KILN_CODEC_LZMA;
-    do {
-        const kiln_image_record *link = kiln_view_image(view, image);
-        KILN_TRY(
-            kiln_view_blame(view, image,
-                            kiln_view_mismatch(KILN_ERROR_DAMAGED, link->stored_hash,
-                                               kiln_hash_bytes((const char *)view + link->offset,
-                                                               link->stored_size),
-                                               "the stored image is damaged")));
-        chain[length++] = image;
-        image = link->base;
-    } while (image != KILN_NONE);
-    char *base = NULL;
-    for (size_t at = one_stream ? 1 : length; at--;) {
-        char *next = NULL;
-        kiln_status status = decode_one(view, chain + at, length - at, base, &next);
-        free(base);
-        base = next;
-        if (status != KILN_OK) {
-            free(base);
-            return kiln_view_blame(view, chain[at], status);
-        }
-    }
-    *out = base;
-    return KILN_OK;
-}
-
-kiln_status kiln_view_verify(kiln_view *view) {
-    uint64_t end = view->index_end;
-    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
-        const kiln_image_record *image = kiln_view_image(view, i);
-        void *bytes = NULL;
-        if (!kiln_beside_missing(view, i))
-            KILN_TRY(kiln_view_decode(view, i, &bytes));
+    void *bytes = NULL;
+    kiln_status status = decode(view, image, &bytes);
+    if (status == KILN_OK)
+        *out = bytes;
+    else
         free(bytes);
-        if (image->offset > end)
-            break;
-        if (image->offset + image->stored_size > end)
-            end = image->offset + image->stored_size;
-    }
-    static const char padding[KILN_PACK_ALIGN];
-    if (view->size - end >= sizeof padding ||
-        memcmp((const char *)view + end, padding, view->size - end) != 0)
-        return KILN_FAIL(KILN_ERROR_DAMAGED,
-                         "library '%s' is damaged: it has bytes that belong to no image",
-                         view->name);
-    return KILN_OK;
+    return status;
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_FORMAT_H
 #define KILN_FORMAT_H
 
+#include "codec.h"
 #include "hash.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -9,15 +10,16 @@
 #endif
 
 #define KILN_PACK_MAGIC "\x89KILN\r\n\x1a"
-#define KILN_PACK_VERSION 2U /* the newest; a pack has the oldest that can describe it */
+#define KILN_PACK_VERSION 3U
 #define KILN_PACK_ALIGN 16U
 #define KILN_NONE UINT32_MAX
 #define KILN_MAX_IMAGE_BYTES (UINT64_C(1) << 31)
 #define KILN_MAX_SYMBOLS (1U << 20) /* kernels, and globals */
 #define KILN_MAX_PARAMS 32764U
 #define KILN_MAX_MODULE_IMAGES 256U
-#define KILN_MAX_EXPANSION 65536U /* neither codec can make more of a byte */
-#define KILN_MAX_CHAIN 8U         /* the most images that are decoded to get one */
+#define KILN_MAX_BLOCK_IMAGES 4096U
+#define KILN_MAX_BLOCK_BYTES KILN_MAX_IMAGE_BYTES /* decoded; writers stay far below it */
+#define KILN_MAX_EXPANSION 65536U /* what one stored byte may decode to, on average */
 #define KILN_STAMP_SYMBOL "__kiln_fingerprint"
 
 /* Linkers put .lrodata* after all other data, where any size leaves 32-bit relocations in range. */
@@ -26,21 +28,17 @@
 
 enum {
     KILN_PACK_HAS_HOST = 1,
-    KILN_PACK_HAS_LZMA = 2,
     KILN_PACK_PRUNED = 4,
-    KILN_PACK_HAS_BESIDE = 8
+    KILN_PACK_HAS_BESIDE = 8,
+    KILN_PACK_OPAQUE = 16 /* it holds a binary's modules as they were, and lists no kernels */
 };
-/* LIMITED: its module was built for only some of the library's targets, on purpose. */
-enum { KILN_IMAGE_STAMPED = 1, KILN_IMAGE_LIMITED = 2, KILN_IMAGE_BESIDE = 4 };
-enum { KILN_CODEC_NONE = 0, KILN_CODEC_ZSTD = 1, KILN_CODEC_LZMA = 2 };
 
-/* In an LZMA stream, zeros pad each image to this, which keeps instructions in step with it. */
-#define KILN_LZMA_ALIGN 16U
-
-/* The dictionary for a stream of `total` bytes. */
-static inline uint32_t kiln_lzma_window(uint64_t total) {
-    return total < 4096 ? 4096 : total > (64U << 20) ? 64U << 20 : (uint32_t)total;
-}
+enum {
+    KILN_IMAGE_STAMPED = 1,
+    KILN_IMAGE_LIMITED = 2, /* its module was built for only some of the targets, on purpose */
+    KILN_IMAGE_BESIDE = 4,
+    KILN_IMAGE_FOREIGN = 8 /* its target is none of kiln's, so it is never selected */
+};
 
 typedef enum {
     KILN_TABLE_MODULES,
@@ -52,18 +50,16 @@ typedef enum {
     KILN_TABLE_SITES,
     KILN_TABLE_PARAMS,
     KILN_TABLE_STRINGS,
-    KILN_TABLE_TRAITS, /* from here on, the tables are format 2's, and the header's `more` lists
-                          them */
+    KILN_TABLE_TRAITS,
     KILN_TABLE_RULES,
     KILN_TABLE_VARIANTS,
     KILN_TABLE_TUNED,
     KILN_TABLE_DIMENSIONS,
+    KILN_TABLE_BLOCKS,
+    KILN_TABLE_MEMBERS,
+    KILN_TABLE_NOTES,
     KILN_TABLE_COUNT
 } kiln_table;
-
-typedef struct {
-    uint32_t offset, count;
-} kiln_extent;
 
 typedef struct {
     uint32_t first, count;
@@ -77,27 +73,50 @@ typedef struct {
     uint32_t abi; /* a string: like every string field, an offset into the strings table */
     char name[64];
     kiln_hash interface, fingerprint, index_hash;
-    kiln_extent tables[KILN_TABLE_TRAITS];
-    kiln_extent more; /* an array with the later tables' extents, or zeros if all are empty */
+    /* Formats 1 and 2 have other fields in place of these three: see legacy.c. */
+    uint32_t counts[KILN_TABLE_COUNT];
+    uint32_t level; /* of compression, as asked for. Readers go by each block's codec */
+    kiln_range note;
     kiln_hash header_hash;
 } kiln_pack_header;
 
 typedef struct {
     uint32_t name;
     kiln_range images;
+    kiln_range note; /* of the notes, which are bytes that only their writer understands */
 } kiln_module_record;
 
 typedef struct {
-    uint64_t offset;
-    uint32_t stored_size, size;
-    kiln_hash fingerprint, stored_hash, content_hash;
-    uint32_t module, target;
-    uint32_t base;       /* the earlier image that this one is coded against, or KILN_NONE */
+    kiln_hash fingerprint, content_hash;
+    uint32_t size, module, target;
+    uint32_t member;     /* where its bytes are, or KILN_NONE if they are beside the pack */
     uint32_t min_driver; /* 1000 * major + 10 * minor */
     uint16_t format;     /* PTX ISA as 10 * major + minor, or the AMD code object version */
-    uint8_t codec, flags;
+    uint8_t codec;       /* its block's */
+    uint8_t flags;
     uint32_t file; /* KILN_IMAGE_BESIDE: a string, the relative path of the pack that stores it */
+    kiln_range note;
+    /* The reader works these out, for reports: the image's share of its block's stored bytes, in
+     * proportion to its size. Images with the same bytes have the same share. */
+    uint32_t stored_size;
+    uint64_t offset;
 } kiln_image_record;
+
+typedef struct {
+    kiln_hash stored_hash;
+    uint32_t stored_size, codec;
+    uint32_t member_count;
+    /* The reader works these out. Blocks follow each other, and so do their members. */
+    uint32_t first_member;
+    uint64_t offset;
+    uint32_t base; /* formats 1 and 2: the block that this one is coded against, or KILN_NONE */
+} kiln_block_record;
+
+/* One place in a block. All images with these bytes point to it. */
+typedef struct {
+    uint32_t image; /* the first of them */
+    uint32_t block; /* the reader works it out */
+} kiln_member_record;
 
 /* A kernel or a global. */
 typedef struct {
@@ -162,17 +181,44 @@ typedef struct {
     kiln_range shape;              /* of the dimensions, which are 8 bytes each */
 } kiln_tuned_record;
 
-static inline uint32_t kiln_record_size(kiln_table table) {
-    static const uint8_t sizes[KILN_TABLE_COUNT] = {
-        sizeof(kiln_module_record), sizeof(kiln_image_record), sizeof(kiln_symbol_record),
-        sizeof(kiln_symbol_record), sizeof(kiln_name_record),  sizeof(kiln_name_record),
-        sizeof(kiln_site_record),   sizeof(kiln_param_record), 1,
-        sizeof(kiln_traits_record), sizeof(kiln_rule_record),  sizeof(kiln_variant_record),
-        sizeof(kiln_tuned_record),  sizeof(uint64_t)};
-    return sizes[table];
+/* A record starts with its hashes, which are stored as they are. Then come the 32-bit words that
+ * are stored in columns, and last the fields that the reader works out. A table with no words holds
+ * plain bytes. */
+typedef struct {
+    uint8_t size, hashes, words;
+} kiln_record_layout;
+
+#define KILN_WORDS(type) \
+    { .size = sizeof(type), .words = sizeof(type) / 4 }
+
+static inline kiln_record_layout kiln_table_layout(kiln_table table) {
+    static const kiln_record_layout layouts[KILN_TABLE_COUNT] = {
+        [KILN_TABLE_MODULES] = KILN_WORDS(kiln_module_record),
+        [KILN_TABLE_IMAGES] = {.size = sizeof(kiln_image_record), .hashes = 2, .words = 9},
+        [KILN_TABLE_KERNELS] = KILN_WORDS(kiln_symbol_record),
+        [KILN_TABLE_GLOBALS] = KILN_WORDS(kiln_symbol_record),
+        [KILN_TABLE_KERNEL_NAMES] = KILN_WORDS(kiln_name_record),
+        [KILN_TABLE_GLOBAL_NAMES] = KILN_WORDS(kiln_name_record),
+        [KILN_TABLE_SITES] = KILN_WORDS(kiln_site_record),
+        [KILN_TABLE_PARAMS] = KILN_WORDS(kiln_param_record),
+        [KILN_TABLE_STRINGS] = {.size = 1},
+        [KILN_TABLE_TRAITS] = KILN_WORDS(kiln_traits_record),
+        [KILN_TABLE_RULES] = KILN_WORDS(kiln_rule_record),
+        [KILN_TABLE_VARIANTS] = KILN_WORDS(kiln_variant_record),
+        [KILN_TABLE_TUNED] = KILN_WORDS(kiln_tuned_record),
+        [KILN_TABLE_DIMENSIONS] = KILN_WORDS(uint64_t),
+        [KILN_TABLE_BLOCKS] = {.size = sizeof(kiln_block_record), .hashes = 1, .words = 3},
+        [KILN_TABLE_MEMBERS] = {.size = sizeof(kiln_member_record), .words = 1},
+        [KILN_TABLE_NOTES] = {.size = 1},
+    };
+    return layouts[table];
 }
 
-_Static_assert(sizeof(kiln_pack_header) == 240 && sizeof(kiln_image_record) == 88,
+static inline uint32_t kiln_record_size(kiln_table table) {
+    return kiln_table_layout(table).size;
+}
+
+_Static_assert(sizeof(kiln_pack_header) == 240 && offsetof(kiln_image_record, stored_size) == 68,
                "the format is fixed");
 
 #endif

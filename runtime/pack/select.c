@@ -4,7 +4,7 @@
 #include "log.h"
 
 static kiln_target target_of(kiln_view *view, uint32_t image) {
-    kiln_target target;
+    kiln_target target = {0};
     kiln_target_parse(kiln_view_string(view, kiln_view_image(view, image)->target), &target);
     return target;
 }
@@ -12,6 +12,10 @@ static kiln_target target_of(kiln_view *view, uint32_t image) {
 /* When this is 0 and *out_why is NULL, only the driver's age stands in the way. */
 static unsigned rank_of(kiln_view *view, uint32_t image, const kiln_platform *platform,
                         const char **out_why) {
+    if (kiln_view_image(view, image)->flags & KILN_IMAGE_FOREIGN) {
+        *out_why = "is of a kind that kiln only stores";
+        return 0;
+    }
     kiln_target target = target_of(view, image);
     unsigned rank = kiln_target_rank(&target, &platform->target, out_why);
     if (rank && kiln_beside_missing(view, image)) {
@@ -98,17 +102,42 @@ static void explain_image(kiln_view *view, uint32_t index, const kiln_platform *
     }
 }
 
+/* The oldest driver with which some image of the symbol would run on the device, or 0. */
+static uint32_t least_driver(kiln_view *view, const kiln_symbol_record *symbol,
+                             const kiln_platform *platform) {
+    uint32_t least = 0;
+    for (uint32_t s = 0; s < symbol->sites.count; s++) {
+        kiln_range images = site_of(view, symbol, s)->images;
+        for (uint32_t i = images.first; i < images.first + images.count; i++) {
+            const char *why = NULL;
+            uint32_t needed = kiln_view_image(view, i)->min_driver;
+            if (!rank_of(view, i, platform, &why) && !why && (!least || needed < least))
+                least = needed;
+        }
+    }
+    return least;
+}
+
+static void advise(kiln_view *view, const kiln_symbol_record *symbol,
+                   const kiln_platform *platform) {
+    kiln_target_text device = kiln_target_name(&platform->target);
+    const char *generic = kiln_target_generic(&platform->target);
+    kiln_error_set("library '%s' has no image of '%.200s' that runs on %s", view->name,
+                   kiln_view_string(view, symbol->name), device.text);
+    if (least_driver(view, symbol, platform))
+        kiln_error_append(" with this driver. Update the driver, or build with an older toolkit");
+    else
+        kiln_error_append(". Add %s%s%s to %s.targets", device.text, generic ? " or " : "",
+                          generic ? generic : "", view->name);
+}
+
 static kiln_status explain(kiln_view *view, const kiln_symbol_record *symbol,
                            const kiln_platform *platform) {
     if (kiln_beside && kiln_beside->explain(view, symbol, platform))
         return KILN_ERROR_NO_IMAGE;
-    kiln_target_text device = kiln_target_name(&platform->target);
-    const char *generic = kiln_target_generic(&platform->target);
-    kiln_error_set(
-        "library '%s' has no image of '%.200s' that runs on %s. Add %s%s%s to %s.targets%s",
-        view->name, kiln_view_string(view, symbol->name), device.text, device.text,
-        generic ? " or " : "", generic ? generic : "", view->name,
-        symbol->sites.count ? ". Module" : "");
+    advise(view, symbol, platform);
+    if (symbol->sites.count)
+        kiln_error_append(". Module");
     uint32_t module = KILN_NONE;
     for (uint32_t s = 0; s < symbol->sites.count; s++) {
         kiln_range images = site_of(view, symbol, s)->images;

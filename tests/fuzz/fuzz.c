@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include "compress.h"
 #include "instructions.h"
 
 #include <fcntl.h>
@@ -40,20 +41,21 @@ int fuzz_command(strings words) {
 void fuzz_pack(library *lib) {
     pieces pack;
     buffer bytes = {0};
-    if (!library_write_pack(lib, &pack))
+    if (!library_compress(lib, &(compress_options){.level = COMPRESS_NONE}) ||
+        !library_write_pack(lib, &pack))
         return;
     HOLDS(library_write_header(lib).size > 0);
     EACH(i, pack)
         buf_add(&bytes, pack.at[i].data, pack.at[i].size);
-    kiln_view *view = (const void *)bytes.data;
-    HOLDS(kiln_view_check_header(view, bytes.size) == KILN_OK);
-    HOLDS(kiln_view_check_index(view) == KILN_OK && kiln_view_verify(view) == KILN_OK);
+    kiln_view *view;
+    HOLDS(pack_open_view(bytes.data, bytes.size, &view) == KILN_OK);
+    HOLDS(kiln_view_verify(view) == KILN_OK);
 }
 
 void fuzz_embed(module *of) {
     library lib = {.name = "fuzz", .abi = ""};
     PUSH(lib.modules, of);
-    if (library_name_modules(&lib) && library_resolve(&lib) && module_compress(of, COMPRESS_NONE))
+    if (library_name_modules(&lib) && library_resolve(&lib))
         fuzz_pack(&lib);
 }
 

@@ -11,7 +11,6 @@ static void add_variant(library *lib, const char *keys) {
     *next = (module){.source = "k.cu", .name = keys};
     PUSH(next->images, only);
     PUSH(next->variants, (module_variant){.keys = keys, .order = lib->modules.count});
-    HOLDS(module_compress(next, COMPRESS_NONE));
     PUSH(lib->modules, next);
 }
 

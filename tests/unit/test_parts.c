@@ -1,6 +1,7 @@
 /* Random libraries with variants, launch traits and tuned choices survive being cut and joined. */
+#include "compress.h"
 #include "import.h"
-#include "parts.h"
+#include "join.h"
 #include "unit.h"
 
 static image *random_image(unsigned source, unsigned variant, unsigned target) {
@@ -54,9 +55,8 @@ static kiln_view *view_of(pieces pack) {
     buffer bytes = {0};
     EACH(i, pack)
         buf_add(&bytes, pack.at[i].data, pack.at[i].size);
-    assert_int_equal(kiln_view_check_header(bytes.data, bytes.size), KILN_OK);
-    kiln_view *view = (kiln_view *)bytes.data;
-    assert_int_equal(kiln_view_check_index(view), KILN_OK);
+    kiln_view *view;
+    assert_int_equal(pack_open_view(bytes.data, bytes.size, &view), KILN_OK);
     assert_int_equal(kiln_view_verify(view), KILN_OK);
     return view;
 }
@@ -67,8 +67,7 @@ static kiln_view *random_pack(void) {
     for (unsigned source = 1 + random_below(3); source--;)
         add_source(&lib, source);
     assert_true(library_name_modules(&lib) && library_resolve(&lib));
-    EACH(m, lib.modules)
-        assert_true(module_compress(lib.modules.at[m], COMPRESS_FAST));
+    assert_true(library_compress(&lib, &(compress_options){.level = COMPRESS_FAST}));
     assert_true(library_write_pack(&lib, &pack));
     return view_of(pack);
 }
@@ -95,7 +94,7 @@ TEST(split_then_merge_gives_the_same_bytes) {
         assert_true(library_finish_join(&joined, (target_groups){0}, COMPRESS_FAST) &&
                     library_write_pack(&joined, &pack));
         assert_int_equal(view_of(pack)->size, whole->size);
-        assert_memory_equal(view_of(pack), whole, whole->size);
+        assert_memory_equal(view_of(pack)->bytes, whole->bytes, whole->size);
         with_everything += files.count > 1 && kiln_view_count(whole, KILN_TABLE_TUNED) &&
                            kiln_view_count(whole, KILN_TABLE_RULES);
     }

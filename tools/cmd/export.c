@@ -1,7 +1,7 @@
 #include "command.h"
 
 #include "export.h"
-#include "parts.h"
+#include "join.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "parts.h"
+#include "join.h"
 
 static bool run(const arguments *given) {
     const char *method = option_value(given, "--compress");

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "compress.h"
 #include "finish_ir.h"
 #include "import.h"
 
@@ -24,8 +25,7 @@ static bool run(const arguments *given) {
     EACH(i, found)
         PUSH(lib.modules, found.at[i]);
     TRY(library_name_modules(&lib) && library_resolve(&lib));
-    EACH(i, lib.modules)
-        TRY(module_compress(lib.modules.at[i], level));
+    TRY(library_compress(&lib, &(compress_options){.level = level}));
     pieces pack;
     return library_write_pack(&lib, &pack) && file_write_pieces(output, pack);
 }

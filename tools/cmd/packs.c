@@ -7,6 +7,7 @@
 #include "file.h"
 #include "foreign.h"
 #include "map.h"
+#include "pack_file.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -15,9 +16,10 @@ bool packs_status(const char *path, kiln_status status) {
     return status == KILN_OK || FAIL("%s: %s", path, kiln_last_error());
 }
 
-static kiln_status collect(void *context, kiln_view *view) {
+static kiln_status collect(void *context, const kiln_pack_header *header) {
     packs *out = context;
-    KILN_TRY(kiln_view_check_index(view));
+    kiln_view *view;
+    KILN_TRY(pack_open_view(header, header->size, &view));
     PUSH(*out, view);
     return KILN_OK;
 }

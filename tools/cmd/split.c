@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "parts.h"
+#include "join.h"
 
 #include <stdio.h>
 

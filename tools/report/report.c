@@ -2,6 +2,7 @@
 
 #include "beside.h"
 #include "ir.h"
+#include "pack_file.h"
 #include "table.h"
 
 #include <stdlib.h>

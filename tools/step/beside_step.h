@@ -8,8 +8,10 @@
 /* Adds the settings to the module step's recipe, or the embed step's. */
 bool beside_configure(recipe_draft *draft, bool embed);
 
-/* module_compress, with each file's images kept apart. */
-bool beside_compress(records recipe, module *of, compression level);
+bool beside_groups(records recipe, target_groups *out);
+
+/* The paths in `folder` of the files that `list` remembers from the last build. */
+bool beside_earlier_files(const char *folder, const char *list, strings *out);
 
 /* Writes the files into `folder`, and takes their images out of the library. `list` remembers them,
  * for Make and so that those of an earlier setting are removed. */

@@ -2,8 +2,10 @@
  * so host code is recompiled only for a new interface, and relinked only for new images. */
 #include "step.h"
 
+#include "archive.h"
 #include "assertions.h"
 #include "beside_step.h"
+#include "compress.h"
 #include "import.h"
 #include "tuning.h"
 
@@ -89,11 +91,46 @@ static bool apply_tuning(library *lib, records recipe) {
 
 static bool combine(library *lib, records recipe) {
     library_share_variants(lib);
-    TRY(library_name_modules(lib) && library_resolve(lib) && apply_tuning(lib, recipe));
-    /* Each file beside the library must hold the bases of its own images. */
-    if (!*record_value(recipe, "beside"))
-        library_share_images(lib);
-    return true;
+    return library_name_modules(lib) && library_resolve(lib) && apply_tuning(lib, recipe);
+}
+
+/* What the step's output holds. Another kiln may code the same images otherwise, and a rebuild must
+ * give the bytes that a clean build gives. */
+static span writer_stamp(records recipe) {
+    return str_span(str_format(
+        "%s\n", kiln_hash_hex(step_hash((kiln_hash){{0}}, recipe, STRINGS("kiln"))).text));
+}
+
+/* The last build's packs have most of the blocks ready. One that cannot be read is only no help. */
+static void find_earlier_packs(const library *lib, const char *folder, const char *side_list,
+                               compress_options *options) {
+    strings paths = {0};
+    PUSH(paths, str_format("%s/%s.kiln", folder, lib->name));
+    beside_earlier_files(folder, side_list, &paths);
+    EACH(i, paths) {
+        span bytes;
+        kiln_view *view;
+        if (file_read(paths.at[i], &bytes) &&
+            pack_open_view(bytes.data, bytes.size, &view) == KILN_OK)
+            PUSH(options->earlier, view);
+    }
+}
+
+static bool write_pack(library *lib, records recipe, const arguments *given, pieces *out) {
+    const char *folder = option_value(given, "--folder"), *level = record_value(recipe, "compress");
+    const char *side_list = str_format("%s/beside.list", path_folder(given->operands.at[0]));
+    compress_options options = {.level = COMPRESS_DEFAULT};
+    span stamp;
+    if (*level)
+        TRY(compression_parse(level, &options.level));
+    TRY(beside_groups(recipe, &options.groups));
+    if (file_read(option_value(given, "--output"), &stamp) &&
+        span_equal(stamp, writer_stamp(recipe)))
+        find_earlier_packs(lib, folder, side_list, &options);
+    TRY(library_compress(lib, &options));
+    TRY(beside_write(recipe, lib, folder, side_list));
+    TRY(library_write_pack(lib, out));
+    return library_check_archive(lib, *out);
 }
 
 static bool run(const arguments *given) {
@@ -114,16 +151,13 @@ static bool run(const arguments *given) {
     pieces pack;
     TRY(check_exports(&state, record_values(recipe, "exports")));
     TRY(assertions_check_matched(recipe, state.matched));
-    TRY((combine(lib, recipe) &&
-         beside_write(recipe, lib, folder,
-                      str_format("%s/beside.list", path_folder(given->operands.at[0]))) &&
-         library_write_pack(lib, &pack) && library_check_archive(lib, pack)) ||
-        FAIL_IN(str_format("library '%s'", lib->name)));
+    if (!combine(lib, recipe) || !write_pack(lib, recipe, given, &pack))
+        return FAIL_IN(str_format("library '%s'", lib->name));
     TRY(file_update_pieces(str_format("%s/%s.kiln", folder, lib->name), pack));
     TRY(file_update_pieces(str_format("%s/lib%s.a", folder, lib->name),
                            library_write_archive(lib, pack)));
     TRY(file_update(str_format("%s/%s.h", folder, lib->name), library_write_header(lib)));
-    return file_write(option_value(given, "--output"), (span){0});
+    return file_write(option_value(given, "--output"), writer_stamp(recipe));
 }
 
 static const command_option embed_options[] = {

@@ -1,9 +1,8 @@
-/* One source's images, compressed together into a small pack, with its merged types beside it.
- * Compression is the slow part of packing, and here it runs in parallel and only on what changed.
- */
+/* One source's images in a small pack, with its merged types beside it. The embed step codes them
+ * for good, along with other sources' images. */
 #include "step.h"
 
-#include "beside_step.h"
+#include "compress.h"
 #include "image.h"
 #include "metallib.h"
 #include "triton.h"
@@ -176,8 +175,7 @@ static kiln_hash key_of(const library *lib, records recipe) {
             }
         }
     }
-    return step_hash(kiln_hash_bytes(inputs.data, inputs.size), recipe,
-                     STRINGS("compress", "kiln", "beside"));
+    return step_hash(kiln_hash_bytes(inputs.data, inputs.size), recipe, STRINGS("kiln"));
 }
 
 static void mark_limited(const library *lib) {
@@ -194,9 +192,7 @@ static bool run(const arguments *given) {
                        .source = option_value(given, "--source"),
                        .lib = {.name = "module", .abi = ""}};
     records recipe;
-    compression level;
-    TRY(recipe_load(option_value(given, "--recipe"), &recipe) &&
-        compression_parse(record_value(recipe, "compress"), &level));
+    TRY(recipe_load(option_value(given, "--recipe"), &recipe));
     TRY(gather(&state) && metallib_declare(&state.lib, &state.types) &&
         library_name_modules(&state.lib));
     TRY(file_write(str_format("%s.types", output), write_types(&state)));
@@ -212,8 +208,7 @@ static bool run(const arguments *given) {
     if (step_is_done(output, key, &bytes))
         return step_finish(output, bytes, key, buf_span(&notes));
     TRY(library_resolve(&state.lib));
-    EACH(i, state.lib.modules)
-        TRY(beside_compress(recipe, state.lib.modules.at[i], level));
+    TRY(library_compress(&state.lib, &(compress_options){.level = COMPRESS_FAST}));
     TRY(library_write_pack(&state.lib, &pack));
     EACH(i, pack)
         buf_add(&contents, pack.at[i].data, pack.at[i].size);
@@ -229,7 +224,7 @@ static const command_option module_options[] = {
 const command module_command = {
     .name = "module",
     .usage = STEP_USAGE " [IMAGE | TYPES]...",
-    .summary = "Compress one source's images, unless they are unchanged",
+    .summary = "Gather one source's images, unless they are unchanged",
     .description = "With no IMAGE, the source is a finished image, or holds some.\n",
     .options = module_options,
     .most_operands = SIZE_MAX,

@@ -19,9 +19,9 @@ quiet = $(if $(filter 1,$V),,@echo '  $1 $(@:$(BUILD)/%=%)' &&) mkdir -p $(@D) &
 linux.sources := runtime/base/dynlib.c runtime/base/os_module.c runtime/base/os_map.c runtime/driver/host/host.c
 windows.sources := $(wildcard runtime/base/windows/*.c) runtime/driver/host/no_host.c runtime/pack/foreign.c
 macos.sources := $(wildcard runtime/base/macos/*.c runtime/driver/metal/*.c) runtime/base/os_map.c \
-    runtime/driver/host/no_host.c runtime/pack/foreign.c $(if $(lzma),,runtime/pack/no_lzma.c)
+    runtime/driver/host/no_host.c runtime/pack/foreign.c
 runtime_sources := $(sort $($(system).sources) \
-    $(filter-out $(linux.sources) $(windows.sources) $(macos.sources) runtime/pack/no_lzma.c,\
+    $(filter-out $(linux.sources) $(windows.sources) $(macos.sources),\
         $(call sources_in,runtime/base runtime/codec runtime/pack runtime/driver runtime/loader)))
 executor_sources := $(if $(filter linux,$(system)),$(call sources_in,runtime/driver/host/executor))
 

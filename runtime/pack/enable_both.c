@@ -1,4 +1,4 @@
-/* An archive names one function to bring its optional code along. This one brings both kinds. */
+/* Archives of formats 1 and 2 could name only one function, and named this to get both. */
 #include "kiln.h"
 
 kiln_status kiln_enable_beside_smallest(void) {
