@@ -47,7 +47,7 @@ libs = $(strip $(library_search) $(foreach codec,zstd $(lzma),$(or $(call archiv
 .DEFAULT_GOAL := loader
 include mk/self/core/loader.mk
 files := $(loader_files) $(shared_files) lib/$(PLATFORM)/pkgconfig/kiln.pc
-include mk/self/cross/interop.mk
+include mk/self/cross/interop.mk mk/self/cross/shim.mk
 
 .PHONY: loader files obstacle force
 .DELETE_ON_ERROR:

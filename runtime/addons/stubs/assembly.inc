@@ -1,4 +1,4 @@
-/* What both assembly files need: a hidden function's frame, and the notes that keep a program's
+/* What the stubs' and the shim's assembly needs: a function's frame, and the notes that keep a program's
  * stack unexecutable and its branch protection on. */
 #if defined(__x86_64__)
 #include <cet.h>
@@ -16,11 +16,11 @@
 
     .section .note.GNU-stack, "", %progbits
 
-.macro begin_function name
+.macro begin_function name, visibility=hidden
     .section .text.\name, "ax", %progbits
     .balign 4
     .globl \name
-    .hidden \name
+    .\visibility \name
     .type \name, %function
 \name:
     LANDING_PAD

@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# The shim's tests: zstd for the AArch64 shim, the oldest glibc that wheels may ask for, and the
+# newest cudart whose functions the shim lists.
+install_conda aarch64-linux-zstd lib/libzstd.a "the AArch64 shim" --platform linux-aarch64 --no-deps zstd-static
+install_conda glibc2.17 x86_64-conda-linux-gnu/sysroot/lib64/libc.so.6 "glibc 2.17" --no-deps sysroot_linux-64=2.17
+install_conda cudart13.2 targets/x86_64-linux/lib/libcudart.so.13 "cudart 13.2" --no-deps \
+    cuda-cudart_linux-64=13.2 cuda-cudart-dev_linux-64=13.2
