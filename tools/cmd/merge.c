@@ -30,7 +30,7 @@ static const command_option merge_options[] = {
     {.name = "library", .value = "NAME", .help = "which pack, where a FILE holds several"},
     {.name = "compress",
      .value = "METHOD",
-     .help = "none, fast, default or smallest (default: the strongest among the FILEs)"},
+     .help = "none, fast, default, smallest or extreme (default: the strongest among the FILEs)"},
     {0},
 };
 

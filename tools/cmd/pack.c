@@ -3,10 +3,26 @@
 #include "compress.h"
 #include "finish_ir.h"
 #include "import.h"
+#include "object.h"
+#include "progress.h"
+#include "table.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
 
 static const char *default_name(const char *output) {
     const char *base = path_base(output), *stem = str_slice(base, base + strcspn(base, "."));
     return library_check_name(stem) ? stem : str_format("pack_%.58s", name_identifier(stem));
+}
+
+static uint64_t input_size(strings paths) {
+    uint64_t total = 0;
+    EACH(i, paths) {
+        struct stat info;
+        if (stat(paths.at[i], &info) == 0)
+            total += (uint64_t)info.st_size;
+    }
+    return total;
 }
 
 static bool run(const arguments *given) {
@@ -25,9 +41,19 @@ static bool run(const arguments *given) {
     EACH(i, found)
         PUSH(lib.modules, found.at[i]);
     TRY(library_name_modules(&lib) && library_resolve(&lib));
-    TRY(library_compress(&lib, &(compress_options){.level = level}));
+    progress meter = {.label = path_base(output)};
+    bool compressed = library_compress(
+        &lib,
+        &(compress_options){.level = level, .progress = progress_show, .progress_context = &meter});
+    progress_clear(&meter);
+    TRY(compressed);
     pieces pack;
-    return library_write_pack(&lib, &pack) && file_write_pieces(output, pack);
+    TRY(library_write_pack(&lib, &pack));
+    TRY(file_write_pieces(output, pack));
+    if (progress_is_watched())
+        fprintf(stderr, "%s: %s\n", output,
+                text_size_change(input_size(given->operands), pieces_size(pack)));
+    return true;
 }
 
 static const command_option pack_options[] = {
@@ -40,7 +66,7 @@ static const command_option pack_options[] = {
      .value = "NAME",
      .help = "the library's name (default: OUT's, up to the first dot)"},
     {.name = "abi", .value = "TAG", .help = "an ABI tag, which is part of the interface"},
-    {.name = "compress", .value = "METHOD", .help = "none, fast, default or smallest"},
+    {.name = "compress", .value = "METHOD", .help = "none, fast, default, smallest or extreme"},
     {.name = "targets",
      .value = "LIST",
      .help = "what to assemble LLVM IR for, where it names no processor"},

@@ -45,7 +45,7 @@ static const command_option split_options[] = {
     {.name = "library", .value = "NAME", .help = "which pack, where FILE holds several"},
     {.name = "compress",
      .value = "METHOD",
-     .help = "none, fast, default or smallest (default: as FILE is)"},
+     .help = "none, fast, default, smallest or extreme (default: as FILE is)"},
     {0},
 };
 

@@ -1,9 +1,7 @@
-/* Building kiln must take neither liblz4 nor zlib. LZ4's block format is small enough to decode
- * here, and zlib, which only a clang built without zstd writes, is opened when it is needed. */
 #include "expand.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
+#include <zlib.h>
 #include <zstd.h>
 
 static uint64_t lz4_length(cursor *in, uint64_t nibble) {
@@ -39,20 +37,16 @@ static bool expand_zstd(cursor *in, char *out, size_t size) {
            ZSTD_decompress(out, size, cursor_bytes(in, stored).data, stored) == size;
 }
 
-static int (*uncompress2)(char *, unsigned long *, const char *, unsigned long *);
-
-static bool open_zlib(void) {
-    void *zlib = dlopen("libz.so.1", RTLD_NOW), *entry = zlib ? dlsym(zlib, "uncompress2") : NULL;
-    memcpy(&uncompress2, &entry, sizeof entry);
-    return entry || FAIL("it is compressed with zlib, and libz.so.1 is missing or older than "
-                         "1.2.11; install zlib");
+static bool expand_none(cursor *in, char *out, size_t size) {
+    cursor_copy(in, out, size);
+    return !in->overrun;
 }
 
 static bool expand_zlib(cursor *in, char *out, size_t size) {
     unsigned long made = size, used = in->bytes.size - in->at;
-    int status = uncompress2(out, &made, in->bytes.data + in->at, &used);
+    int status = uncompress2((Bytef *)out, &made, (const Bytef *)in->bytes.data + in->at, &used);
     cursor_bytes(in, used);
-    return status == 0 && made == size;
+    return status == Z_OK && made == size;
 }
 
 bool expand(expand_codec codec, cursor *in, uint64_t size, span *out) {
@@ -60,10 +54,12 @@ bool expand(expand_codec codec, cursor *in, uint64_t size, span *out) {
         const char *name;
         uint64_t best_ratio; /* that the format allows */
         bool (*run)(cursor *, char *, size_t);
-    } codecs[] = {[EXPAND_LZ4] = {"LZ4", 255, expand_lz4},
-                  [EXPAND_ZLIB] = {"zlib", 1032, expand_zlib},
-                  [EXPAND_ZSTD] = {"zstd", 32768, expand_zstd}};
-    TRY(codec != EXPAND_ZLIB || uncompress2 || open_zlib());
+    } codecs[] = {
+        [EXPAND_NONE] = {.name = "plain", .best_ratio = 1, .run = expand_none},
+        [EXPAND_LZ4] = {.name = "LZ4", .best_ratio = 255, .run = expand_lz4},
+        [EXPAND_ZLIB] = {.name = "zlib", .best_ratio = 1032, .run = expand_zlib},
+        [EXPAND_ZSTD] = {.name = "zstd", .best_ratio = 32768, .run = expand_zstd},
+    };
     if (size / codecs[codec].best_ratio > in->bytes.size - in->at)
         return FAIL("it claims %" PRIu64 " bytes, more than its %s data can hold; fetch or build "
                     "it again",

@@ -7,7 +7,7 @@
 
 #define EXPAND_MAX_BYTES (UINT64_C(16) << 30)
 
-typedef enum { EXPAND_LZ4, EXPAND_ZLIB, EXPAND_ZSTD } expand_codec;
+typedef enum { EXPAND_NONE, EXPAND_LZ4, EXPAND_ZLIB, EXPAND_ZSTD } expand_codec;
 
 /* Decodes one stream, which must give exactly `size` bytes, and moves past it. LZ4 has no end mark,
  * so it takes all that is left. A size that the input is too short to give is refused before

@@ -3,11 +3,12 @@
 #ifndef IMAGE_FATBIN_H
 #define IMAGE_FATBIN_H
 
-#include <stdint.h>
+#include "offload_entry.h"
 
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
 
 enum { FATBIN_VERSION = 1, FATBIN_ENTRY_VERSION = 0x101, FATBIN_ALIGN = 8 };
+enum { FATBIN_FIRST_PTX_ISA = 10 };
 enum { FATBIN_PTX = 1, FATBIN_CUBIN = 2, FATBIN_LTO_IR = 8 };
 enum {
     FATBIN_64_BIT = 0x1,
@@ -35,10 +36,16 @@ typedef struct {
     uint16_t minor, major; /* of the PTX ISA or the ELF ABI */
     uint32_t architecture;
     uint32_t name, name_size;
-    uint64_t flags, reserved;
+    uint64_t flags;
+    uint64_t key;  /* of an obfuscated payload, or 0 */
     uint64_t size; /* once expanded, or 0 */
 } fatbin_entry;
 
 _Static_assert(sizeof(fatbin_header) == 16 && sizeof(fatbin_entry) == 64, "the format is fixed");
+
+bool fatbin_starts(span bytes);
+
+/* Reads the fatbin that `bytes` starts with. */
+bool fatbin_read(span bytes, offload_container *out);
 
 #endif

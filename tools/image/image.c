@@ -60,8 +60,7 @@ void image_add_param(image_symbol *kernel, uint32_t size, uint32_t align) {
     PUSH(kernel->params, (kiln_param_record){(uint32_t)offset, size});
 }
 
-/* The least CUDA version whose driver compiles a PTX ISA version. */
-static uint32_t ptx_driver(unsigned isa) {
+uint32_t image_ptx_driver(unsigned isa) {
     unsigned major = isa / 10 + 4, minor = isa % 10;
     return major * 1000 + (major == 12 && minor >= 6 ? minor + 1 : minor) * 10;
 }
@@ -95,7 +94,7 @@ static bool ptx_read(const ir_module *ptx, image *out) {
         return FAIL("%s: it lacks a valid .version or .target directive", out->origin);
     out->target.ptx = true;
     out->record.format = (uint16_t)ptx->version;
-    out->record.min_driver = ptx_driver(ptx->version);
+    out->record.min_driver = image_ptx_driver(ptx->version);
     EACH(i, ptx->symbols) {
         const ir_symbol *symbol = &ptx->symbols.at[i];
         if (symbol->defined && symbol->kind == IR_KERNEL) {

@@ -17,6 +17,9 @@ bool image_is_llvm(span bytes);
 /* "cubin", "ptx", "hsaco" or "so". */
 const char *image_extension(const kiln_target *target);
 
+/* The least CUDA version whose driver compiles a PTX ISA version. */
+uint32_t image_ptx_driver(unsigned isa);
+
 /* One reader per kind of ELF image. Each fills the target, kernels, globals and driver version. */
 bool cubin_read(const elf_file *file, image *out);
 bool hsaco_read(const elf_file *file, image *out);

@@ -3,6 +3,7 @@
 #include "ar_file.h"
 #include "bundle.h"
 #include "image.h"
+#include "offload.h"
 
 /* nvcc -rdc leaves a call to this in each object, and the device link defines it. */
 #define DEVICE_LINK_SYMBOL "__cudaRegisterLinkedBinary"
@@ -14,25 +15,26 @@ typedef struct {
     map linked;       /* and those that are defined */
 } walk;
 
-static bool starts_row(span bytes) {
-    return fatbin_starts(bytes) || bundle_starts(bytes);
+static bool add_entry(const offload_entry *entry, unit *to) {
+    payload next = {
+        .label = entry->label, .foreign = entry->foreign, .jit_options = entry->jit_options};
+    if (entry->placeholder)
+        return true;
+    if (!entry->foreign)
+        TRY(offload_expand(entry, &next.bytes));
+    if (entry->ptx_isa)
+        next.bytes.size = strlen(next.bytes.data);
+    PUSH(to->payloads, next);
+    return true;
 }
 
-/* The linker puts each object's container after the last one's, with zeros to align it. */
 static bool read_row(walk *state, span bytes) {
-    for (cursor in = cursor_at(bytes, 0); cursor_more(&in);) {
-        span rest = {bytes.data + in.at, bytes.size - in.at};
-        if (!*rest.data) {
-            cursor_bytes(&in, 1);
-            continue;
-        }
-        if (!starts_row(rest))
-            return FAIL("byte %zu of its device code starts neither a fatbin nor an offload "
-                        "bundle; fetch or build it again",
-                        in.at);
+    offload_containers row = {0};
+    TRY(offload_read_row(bytes, &row));
+    EACH(c, row) {
         unit next = {.member = state->member};
-        TRY(fatbin_starts(rest) ? fatbin_read(&in, &next.payloads)
-                                : bundle_read(&in, &next.payloads));
+        EACH(i, row.at[c].entries)
+            TRY(add_entry(&row.at[c].entries.at[i], &next));
         PUSH(*state->out, next);
     }
     return true;
@@ -53,7 +55,7 @@ static bool read_host_elf(walk *state, span bytes) {
                                              str_equal(section->name, ".llvm.offloading")))
             return FAIL("its device code is relocatable, which no driver loads; link it into a "
                         "shared library first, or build it without -fgpu-rdc");
-        if (!span_in(str_span(section->name), " .nv_fatbin .hip_fatbin "))
+        if (!offload_is_section(section))
             continue;
         total += section->bytes.size;
         if (total > bytes.size)
@@ -72,12 +74,12 @@ static bool read_host_elf(walk *state, span bytes) {
 
 static void add_bare(walk *state, span bytes) {
     unit bare = {.member = state->member};
-    PUSH(bare.payloads, (payload){.bytes = bytes});
+    PUSH(bare.payloads, (payload){.bytes = {span_str(bytes), bytes.size}});
     PUSH(*state->out, bare);
 }
 
 static bool read_member(walk *state, span bytes) {
-    if (starts_row(bytes))
+    if (offload_starts(bytes))
         return read_row(state, bytes);
     if (is_host_elf(bytes))
         return read_host_elf(state, bytes);

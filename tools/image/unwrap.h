@@ -11,7 +11,8 @@
 #include "fail.h"
 
 typedef struct {
-    span bytes;
+    span bytes;          /* a block of its own, followed by a NUL */
+    span jit_options;    /* what a fatbin gives the driver for compiling its PTX */
     const char *label;   /* what the container calls it; NULL if there is no container */
     const char *foreign; /* what it is, if that is no code that kiln can pack; else NULL */
 } payload;
@@ -28,11 +29,5 @@ typedef VEC(unit) units;
 
 /* A file that is no container gives one unit with one payload: itself. */
 bool unwrap(span bytes, units *out);
-
-/* Each reads one container at the cursor, by its sizes, and moves past it. */
-bool fatbin_starts(span bytes);
-bool fatbin_read(cursor *in, payloads *out);
-bool bundle_starts(span bytes);
-bool bundle_read(cursor *in, payloads *out);
 
 #endif

@@ -20,8 +20,7 @@ static bool add_image(module *to, const char *origin, span bytes) {
         return FAIL(
             "%s: its scratch memory has no plan yet; list it in <name>.sources as a .ptx file",
             origin);
-    /* The copy has the NUL that the readers need, and is a block of its own, as zstd's is. */
-    TRY(image_parse(origin, (span){span_str(bytes), bytes.size}, next));
+    TRY(image_parse(origin, bytes, next));
     EACH(i, to->images) {
         const image *other = to->images.at[i];
         kiln_target_text target = kiln_target_name(&next->target);
@@ -51,6 +50,12 @@ static bool read_unit(const unit *from, const char *where, const ir_finisher *fi
     EACH(i, from->payloads) {
         const payload *next = &from->payloads.at[i];
         const char *origin = next->label ? str_format("%s, %s", where, next->label) : where;
+        const char *options = span_str(next->jit_options);
+        if (options[strspn(options, " ")])
+            fprintf(stderr,
+                    "kiln: %s has options for the driver's compiler, which a pack leaves out; "
+                    "`kiln shrink` keeps them\n",
+                    origin);
         if (next->foreign)
             PUSH(left_out, str_format("%s is %s", origin, next->foreign));
         else

@@ -65,6 +65,26 @@ const char *text_figure(uint32_t figure) {
     return figure == KILN_NONE ? "-" : text_number(figure);
 }
 
+const char *text_size(uint64_t bytes) {
+    static const char *const units[] = {"kB", "MB", "GB"};
+    if (bytes < 1000)
+        return text_count(bytes, "byte");
+    double amount = (double)bytes / 1000;
+    size_t unit = 0;
+    for (; amount >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1000;
+    return str_format("%.*f %s", amount < 10 ? 2 : 1, amount, units[unit]);
+}
+
+const char *text_size_change(uint64_t before, uint64_t after) {
+    return str_format("%s -> %s (%s)", text_size(before), text_size(after),
+                      text_percent(after, before));
+}
+
+const char *text_count(uint64_t count, const char *noun) {
+    return str_format("%s %s%s", text_number(count), noun, count == 1 ? "" : "s");
+}
+
 const char *text_percent(uint64_t part, uint64_t whole) {
     return str_format("%.1f%%", whole ? 100.0 * (double)part / (double)whole : 0.0);
 }

@@ -23,6 +23,15 @@ const char *text_number(uint64_t number);
 /* The same, or "-" for KILN_NONE. */
 const char *text_figure(uint32_t figure);
 
+/* "95.2 MB" */
+const char *text_size(uint64_t bytes);
+
+/* "111.0 MB -> 48.1 MB (43%)" */
+const char *text_size_change(uint64_t before, uint64_t after);
+
+/* "1 module", "2,048 modules" */
+const char *text_count(uint64_t count, const char *noun);
+
 /* "12.5%" */
 const char *text_percent(uint64_t part, uint64_t whole);
 
