@@ -13,10 +13,12 @@ bool job_is_behind(const job *step, const char *program) {
     return false;
 }
 
+bool job_is_cached(const job *step) {
+    return job_is_behind(step, "ccache") || job_is_behind(step, "sccache");
+}
+
 static bool takes_launcher(const job *step, const char *command) {
-    if (job_is_behind(step, "ccache") || job_is_behind(step, "sccache"))
-        return strings_have(record_values(step->recipe, "cacheable"), command);
-    return true;
+    return !job_is_cached(step) || strings_have(record_values(step->recipe, "cacheable"), command);
 }
 
 bool job_run(const job *step, const char *command, strings arguments, bool quiet) {

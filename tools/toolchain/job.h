@@ -20,6 +20,9 @@ typedef struct {
 /* Whether the launcher includes this program. */
 bool job_is_behind(const job *step, const char *program);
 
+/* Whether the launcher is a compiler cache. */
+bool job_is_cached(const job *step);
+
 /* Runs the recipe's `command` line with more arguments, behind the user's launcher. A compiler
  * cache gets only the commands that the recipe lists as "cacheable": it has nothing to offer
  * others, and sccache refuses to run them. A `quiet` command's messages show only if it fails. */

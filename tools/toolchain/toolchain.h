@@ -6,6 +6,7 @@
 #include "flags.h"
 #include "job.h"
 #include "prepare.h"
+#include "search_path.h"
 #include "type.h"
 
 /* <name>.share: how many targets one front-end run may serve. */

@@ -1,5 +1,6 @@
 #include "cuda_find.h"
 
+#include "cuda_flags.h"
 #include "file.h"
 
 enum {
@@ -42,23 +43,33 @@ static bool unsupported(const build_target *target, const char *tool, unsigned r
                 release % 1000 / 10, target->name, known, targets_suggestion(target->name), remedy);
 }
 
-static const char *architecture(const char *kind, const kiln_target *target) {
-    return str_format("%s_%u%.1s", kind, target->number, &target->suffix);
-}
-
-/* Returns whether the environment gives nvcc any flags. */
-static bool watch_nvcc_environment(recipe_draft *draft) {
-    bool prepends = *recipe_environment(draft, "NVCC_PREPEND_FLAGS");
-    return *recipe_environment(draft, "NVCC_APPEND_FLAGS") || prepends;
+/* nvcc finds its toolkit beside the name by which it was started, so a link to it must be followed.
+ * A link to a compiler cache must not. */
+static bool find_nvcc(recipe_draft *draft, strings *out, const char **out_tool) {
+    strings given;
+    TRY(recipe_command(draft, "NVCC", places_for(draft, "nvcc"), &given, out_tool));
+    const char *real = path_real(*out_tool);
+    bool follow = !file_exists(str_format("%s/nvcc.profile", path_folder(*out_tool))) &&
+                  file_exists(str_format("%s/nvcc.profile", path_folder(real)));
+    *out = (strings){0};
+    EACH(i, given) {
+        const char *program = process_find(given.at[i]);
+        PUSH(*out, follow && program && str_equal(program, *out_tool) ? real : given.at[i]);
+    }
+    if (follow)
+        *out_tool = real;
+    return true;
 }
 
 bool cuda_list_architectures(recipe_draft *draft, const char **out) {
     strings nvcc;
     const char *tool;
     buffer listing = {0};
-    TRY(recipe_command(draft, "NVCC", places_for(draft, "nvcc"), &nvcc, &tool));
+    TRY(find_nvcc(draft, &nvcc, &tool));
     PUSH(nvcc, "--list-gpu-arch");
-    TRY(process_run(nvcc, &listing));
+    TRY(process_run_with(
+            &(process_request){.argv = nvcc, .output = &listing, .unset = cuda_flag_variables()}) ==
+        PROCESS_SUCCEEDED);
     *out = listing.data;
     return true;
 }
@@ -94,98 +105,121 @@ static const char *folder_of_nvcc(recipe_draft *draft, const char *tool) {
                 : folder;
 }
 
-/* Replaces nvcc's command with `kiln rtc` on the NVRTC of nvcc's own toolkit. */
-static bool use_nvrtc(recipe_draft *draft, const char *nvcc, unsigned release, strings *argv) {
-    const char *home = path_folder(folder_of_nvcc(draft, nvcc)),
-               *chosen = recipe_text(draft, "NVRTC");
-    strings roots = STRINGS(home, str_format("%s/targets/x86_64-linux", home),
-                            str_format("%s/targets/sbsa-linux", home));
-    const char *library = *chosen && recipe_file(draft, chosen) ? chosen : NULL, *headers = home;
-    EACH(i, roots) {
-        for (int wide = 0; !*chosen && !library && wide < 2; wide++) {
-            const char *path = str_format("%s/lib%s/libnvrtc.so.%u", roots.at[i], wide ? "64" : "",
-                                          release / 1000);
-            library = recipe_file(draft, path) ? path : NULL;
-        }
-        headers = file_exists(str_format("%s/include/cuda_runtime.h", roots.at[i])) ? roots.at[i]
-                                                                                    : headers;
-    }
-    if (!library)
-        return FAIL("there is no NVRTC at %s; install it (conda-forge's cuda-nvrtc), or set NVRTC "
-                    "to libnvrtc.so",
-                    *chosen ? chosen : home);
-    *argv = (strings){0};
-    strings_add(argv, STRINGS(path_real(process_self()), "rtc", "--library", library, "--",
-                              "-default-device", str_format("-I%s/include", headers),
-                              str_format("-I%s/include/cccl", headers)));
-    return true;
+/* The folders of a toolkit that may have include/ and lib/. */
+static strings toolkit_roots(recipe_draft *draft, const char *nvcc) {
+    const char *home = path_folder(folder_of_nvcc(draft, nvcc));
+    strings roots = {0};
+    strings_add(&roots, STRINGS(home, str_format("%s/targets/x86_64-linux", home),
+                                str_format("%s/targets/sbsa-linux", home)));
+    return roots;
 }
 
-bool cuda_configure_front(recipe_draft *draft, const build_target *target) {
-    strings argv;
-    const char *tool, *version;
-    if (!recipe_command(draft, "NVCC", places_for(draft, "nvcc"), &argv, &tool) ||
-        !recipe_version(draft, argv, true, &version))
-        return missing(target, "nvcc", "NVCC");
-    unsigned release = recipe_parse_version(version, "release ");
-    TRY(recipe_require(draft, "min_cuda", tool, release));
-    TRY(check_nvcc_target(draft, tool, release, target));
-    /* nvcc only drives: cicc compiles, and the host compiler preprocesses. */
-    bool real = recipe_file(draft, str_format("%s/../nvvm/bin/cicc", path_folder(path_real(tool))));
-    const char *host_compiler = recipe_environment(draft, "NVCC_CCBIN");
-    recipe_program(draft, *host_compiler ? host_compiler : "gcc");
-    watch_nvcc_environment(draft);
-    const char *front_end = recipe_text(draft, "front_end");
-    if (str_equal(front_end, "nvrtc"))
-        TRY(use_nvrtc(draft, tool, release, &argv));
-    else if (*front_end && !str_equal(front_end, "nvcc"))
-        return FAIL("%s.front_end is '%s'; use nvcc or nvrtc", draft->from->library, front_end);
-    else if (real && argv.count == 1 && release < FIRST_UNTESTED_RELEASE) /* not a wrapper */
-        recipe_put(draft, "direct", STRINGS("1"));
-    if (!str_equal(front_end, "nvrtc"))
-        recipe_put(draft, "cacheable", STRINGS("compile"));
-    strings_add(&argv, STRINGS("-ptx", "-x", "cu",
-                               str_format("-arch=%s", architecture("compute", &target->target))));
+static const char *find_headers(recipe_draft *draft, strings roots) {
+    for (size_t i = roots.count; i--;)
+        if (recipe_file(draft, str_format("%s/include/cuda_runtime.h", roots.at[i])))
+            return str_format("%s/include", roots.at[i]);
+    return NULL;
+}
+
+const char *cuda_find_headers(recipe_draft *draft) {
+    strings nvcc;
+    const char *tool;
+    return find_nvcc(draft, &nvcc, &tool) ? find_headers(draft, toolkit_roots(draft, tool)) : NULL;
+}
+
+static bool find_nvrtc(recipe_draft *draft, strings roots, unsigned release, const char **out) {
+    const char *chosen = recipe_text(draft, "NVRTC");
+    strings places = {0};
+    if (*chosen)
+        PUSH(places, chosen);
+    for (size_t i = 0; !*chosen && i < roots.count; i++) {
+        PUSH(places, str_format("%s/lib/libnvrtc.so.%u", roots.at[i], release / 1000));
+        PUSH(places, str_format("%s/lib64/libnvrtc.so.%u", roots.at[i], release / 1000));
+    }
+    EACH(i, places) {
+        *out = places.at[i];
+        if (recipe_file(draft, *out))
+            return true;
+    }
+    return FAIL("there is no NVRTC at %s; install it (conda-forge's cuda-nvrtc), or set NVRTC to "
+                "libnvrtc.so",
+                *chosen ? chosen : roots.at[0]);
+}
+
+static bool add_front_end_flags(recipe_draft *draft, const build_target *target,
+                                const library_flags *flags, strings *argv) {
+    strings_add(argv,
+                STRINGS("-ptx", "-x", "cu",
+                        str_format("-arch=%s", cuda_architecture("compute", &target->target))));
     if (toolchain_is_relocatable(draft))
-        PUSH(argv, "-rdc=true");
-    TRY(toolchain_add_flags(draft, "cuda_flags", &argv));
+        PUSH(*argv, "-rdc=true");
+    return flags_add_to_front_end(draft, flags, argv);
+}
+
+typedef struct {
+    strings command;
+    const char *path;
+    unsigned release;
+} found_nvcc;
+
+/* The command is `kiln rtc`, on the NVRTC of nvcc's own toolkit. */
+static bool configure_nvrtc(recipe_draft *draft, const build_target *target, const found_nvcc *nvcc,
+                            library_flags flags) {
+    strings roots = toolkit_roots(draft, nvcc->path), argv = {0}, folders = {0};
+    const char *library, *headers = find_headers(draft, roots);
+    TRY(find_nvrtc(draft, roots, nvcc->release, &library));
+    strings_add(&argv, STRINGS(path_real(process_self()), "rtc", "--library", library, "--",
+                               "-default-device"));
+    if (headers)
+        strings_add(&argv, STRINGS("-I", headers, "-I", str_format("%s/cccl", headers)));
+    flags = cuda_flags_for_nvrtc(flags);
+    if (flags_is_first_of_vendor(draft, target))
+        flags_warn(flags.warnings);
+    TRY(add_front_end_flags(draft, target, &flags, &argv));
+    for (size_t i = 0; i + 1 < argv.count; i++)
+        if (span_in(str_span(argv.at[i]), " -I -isystem "))
+            PUSH(folders, argv.at[i + 1]);
+    recipe_put(draft, "search", folders);
     recipe_put(draft, "compile", argv);
     return true;
 }
 
-/* Flags such as -lineinfo, -maxrregcount and --fmad also reach ptxas. nvcc knows how. */
-static bool add_implied_flags(recipe_draft *draft, strings nvcc, const build_target *target,
-                              strings *out) {
-    strings flags = toolchain_code_flags(draft, "cuda_flags"), argv = {0};
-    bool any = watch_nvcc_environment(draft);
-    buffer plan = {0};
-    EACH(i, flags)
-        any = any || !(str_starts(flags.at[i], "-std=") || str_starts(flags.at[i], "--std="));
-    if (!any || !nvcc.count)
-        return true;
-    strings_add(&argv, nvcc);
-    strings_add(&argv, flags);
-    strings_add(&argv, STRINGS("--dryrun", "-cubin",
-                               str_format("-gencode=arch=%s,code=%s",
-                                          architecture("compute", &target->target), target->name),
-                               "probe.cu"));
-    const char *line = process_run(argv, &plan) ? strstr(plan.data, "#$ ptxas ") : NULL;
-    if (!line)
-        return FAIL("nvcc refuses the flags of library '%s':\n%s", draft->from->library,
-                    buf_str(&plan));
-    strings words = process_split(str_slice(line, line + strcspn(line, "\n")));
-    for (size_t i = 2; i < words.count; i++) {
-        if (str_equal(words.at[i], "-o"))
-            i++;
-        else if (!str_starts(words.at[i], "-arch=") && !str_equal(words.at[i], "-m64") &&
-                 !str_ends(words.at[i], ".ptx"))
-            PUSH(*out, words.at[i]);
-    }
-    return true;
+static bool configure_nvcc(recipe_draft *draft, const build_target *target, const found_nvcc *nvcc,
+                           library_flags flags) {
+    strings argv = {0};
+    /* nvcc only drives: cicc compiles, and the host compiler preprocesses. */
+    const char *cicc = str_format("%s/../nvvm/bin/cicc", path_folder(path_real(nvcc->path)));
+    bool is_wrapper = !recipe_file(draft, cicc) || nvcc->command.count > 1;
+    if (!is_wrapper && nvcc->release < FIRST_UNTESTED_RELEASE)
+        recipe_put(draft, "direct", STRINGS("1"));
+    strings_add(&argv, nvcc->command);
+    TRY(add_front_end_flags(draft, target, &flags, &argv));
+    recipe_put(draft, "compile", argv);
+    recipe_put(draft, "cacheable", STRINGS("compile"));
+    return cuda_record_preprocessor(draft, argv);
 }
 
-static bool configure_link(recipe_draft *draft, const build_target *target, const char *ptxas) {
-    strings places = {0}, nvlink;
+bool cuda_configure_front(recipe_draft *draft, const build_target *target) {
+    found_nvcc nvcc;
+    library_flags flags;
+    const char *version, *front_end = recipe_text(draft, "front_end");
+    if (!find_nvcc(draft, &nvcc.command, &nvcc.path) ||
+        !recipe_version(draft, nvcc.command, true, &version))
+        return missing(target, "nvcc", "NVCC");
+    nvcc.release = recipe_parse_version(version, "release ");
+    TRY(recipe_require(draft, "min_cuda", nvcc.path, nvcc.release));
+    TRY(check_nvcc_target(draft, nvcc.path, nvcc.release, target));
+    TRY(cuda_read_flags(draft, &flags));
+    if (str_equal(front_end, "nvrtc"))
+        return configure_nvrtc(draft, target, &nvcc, flags);
+    if (*front_end && !str_equal(front_end, "nvcc"))
+        return FAIL("%s.front_end is '%s'; use nvcc or nvrtc", draft->from->library, front_end);
+    return configure_nvcc(draft, target, &nvcc, flags);
+}
+
+static bool configure_link(recipe_draft *draft, const build_target *target, strings nvcc,
+                           const char *ptxas) {
+    strings places = {0}, nvlink, identity = {0};
     const char *tool, *version;
     PUSH(places, str_format("%s/nvlink", path_folder(path_real(ptxas))));
     strings_add(&places, places_for(draft, "nvlink"));
@@ -195,40 +229,52 @@ static bool configure_link(recipe_draft *draft, const build_target *target, cons
     strings_add(&nvlink, STRINGS(str_format("-arch=%s", target->name), "-m64"));
     if (toolchain_wants_werror(draft))
         PUSH(nvlink, "--warning-as-error");
-    recipe_put(draft, "identity", STRINGS(version));
+    PUSH(identity, version);
+    TRY(cuda_nvlink_flags(draft, nvcc, target, &nvlink, &identity));
+    recipe_put(draft, "identity", identity);
     recipe_put(draft, "device-link", nvlink);
     return true;
 }
 
-bool cuda_configure_assemble(recipe_draft *draft, const build_target *target) {
-    if (target->target.ptx)
-        return true;
-    strings nvcc, ptxas, places = {0}, flags = {0}, help = {0};
-    const char *tool, *version;
+static bool check_ptxas_target(strings ptxas, const char *tool, unsigned release,
+                               const build_target *target) {
+    strings help = {0};
     buffer manual = {0};
-    if (recipe_command(draft, "NVCC", places_for(draft, "nvcc"), &nvcc, &tool))
+    strings_add(&help, ptxas);
+    PUSH(help, "--help");
+    if (process_run(help, &manual) && !strstr(manual.data, str_format("'%s'", target->name)))
+        return unsupported(target, tool, release, "");
+    return true;
+}
+
+/* A library of .ptx sources needs no nvcc. */
+bool cuda_configure_assemble(recipe_draft *draft, const build_target *target) {
+    strings nvcc, ptxas, places = {0}, flags = {0};
+    const char *tool, *version;
+    if (!find_nvcc(draft, &nvcc, &tool))
+        nvcc = (strings){0};
+    if (target->target.ptx) {
+        TRY(cuda_ptxas_flags(draft, nvcc, target, &flags));
+        cuda_warn_of_ptxas_flags(draft, target, flags);
+        return true;
+    }
+    if (nvcc.count)
         PUSH(places, str_format("%s/ptxas", folder_of_nvcc(draft, tool)));
-    else
-        nvcc.count = 0;
     strings_add(&places, places_for(draft, "ptxas"));
     if (!recipe_command(draft, "PTXAS", places, &ptxas, &tool) ||
         !recipe_version(draft, ptxas, true, &version))
         return missing(target, "ptxas", "PTXAS");
     unsigned release = recipe_parse_version(version, "release ");
     TRY(recipe_require(draft, "min_cuda", tool, release));
-    strings_add(&help, ptxas);
-    PUSH(help, "--help");
-    if (process_run(help, &manual) && !strstr(manual.data, str_format("'%s'", target->name)))
-        return unsupported(target, tool, release, "");
+    TRY(check_ptxas_target(ptxas, tool, release, target));
     strings_add(&flags, STRINGS(str_format("-arch=%s", target->name), "-m64"));
     if (toolchain_is_relocatable(draft)) {
         PUSH(flags, "--compile-only");
-        TRY(configure_link(draft, target, tool));
+        TRY(configure_link(draft, target, nvcc, tool));
     }
-    TRY(add_implied_flags(draft, nvcc, target, &flags));
+    TRY(cuda_ptxas_flags(draft, nvcc, target, &flags));
     if (toolchain_note_werror(draft))
         strings_add(&ptxas, STRINGS("--warning-as-error", "--warn-on-spills"));
-    strings_add(&flags, recipe_setting(draft, "ptxas_flags"));
     strings_add(&ptxas, flags);
     recipe_put(draft, "identity", STRINGS(version));
     recipe_put(draft, "flags", flags);

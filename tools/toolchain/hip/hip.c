@@ -1,74 +1,59 @@
 /* AMD: hipcc or clang to LLVM IR, then the AMDGPU back end and lld to a code object. */
 #include "toolchain.h"
 
-#include "clang.h"
 #include "declared.h"
-#include "hip_find.h"
+#include "hip_flags.h"
 #include "image.h"
 #include "scratch.h"
 
 #define IR_SOURCES " ll bc "
 
-enum { MOST_ERRORS = 20 };
+enum { MOST_ERRORS = 20, FIRST_CLANG_THAT_DROPS_DEPFILES = 21 };
 
 static bool is_ir_source(const job *step) {
     return span_in(str_span(path_extension(step->source)), IR_SOURCES);
 }
 
-/* Writes the commands "<role>" and "<role>-link", and what identifies them for the fingerprint. */
-static bool put_back_end(recipe_draft *draft, const char *role, const char *clang, strings flags) {
-    const char *real = path_real(clang), *compiler_version, *linker_version;
-    TRY(recipe_version(draft, STRINGS(clang), true, &compiler_version));
-    unsigned major = recipe_parse_version(compiler_version, "clang version ") / 1000;
-    strings linkers = STRINGS(str_format("%s/ld.lld", path_folder(real)),
-                              str_format("ld.lld-%u", major), "ld.lld");
-    const char *linker = NULL;
-    for (size_t i = 0; !linker && i < linkers.count; i++)
-        linker = recipe_program(draft, linkers.at[i]);
-    if (!linker)
-        return FAIL("%s needs ld.lld to link code objects; install lld-%u", clang, major);
-    TRY(recipe_version(draft, STRINGS(linker), true, &linker_version));
-    recipe_put(draft, role, STRINGS(clang));
-    recipe_put(draft, role, flags);
-    recipe_put(draft, "cacheable", STRINGS(role));
-    recipe_put(draft, str_format("%s-link", role), STRINGS(linker, "-shared", "--no-undefined"));
-    recipe_put(
-        draft, str_equal(role, "assemble-ir") ? "identity-ir" : "identity",
-        STRINGS(str_slice(compiler_version, compiler_version + strcspn(compiler_version, "\n")),
-                linker_version));
-    return true;
+typedef struct {
+    const char *name;     /* of the command; its linker's is "<name>-link" */
+    const char *identity; /* the key of what stands for both in a fingerprint */
+    bool
+        optimizes; /* not after a front end, which has: a second round would only change the code */
+} back_end_role;
+
+static const back_end_role for_compiled = {.name = "assemble", .identity = "identity"};
+static const back_end_role for_imported = {
+    .name = "assemble-ir", .identity = "identity-ir", .optimizes = true};
+
+static void put_back_end(recipe_draft *draft, const back_end_role *role, const found_clang *clang,
+                         strings flags, strings linker_flags) {
+    recipe_put(draft, role->name, STRINGS(clang->path));
+    recipe_put(draft, role->name, flags);
+    if (!role->optimizes)
+        recipe_put(draft, role->name, STRINGS("-Xclang", "-disable-llvm-passes"));
+    recipe_put(draft, "cacheable", STRINGS(role->name));
+    recipe_put(draft, str_format("%s-link", role->name),
+               STRINGS(clang->linker, "-shared", "--no-undefined"));
+    recipe_put(draft, str_format("%s-link-flags", role->name), linker_flags);
+    recipe_put(draft, role->identity, STRINGS(clang->version, clang->linker_version));
 }
 
-static strings back_end_flags(recipe_draft *draft, const build_target *target, bool plain) {
-    strings flags = {0}, user = toolchain_code_flags(draft, "hip_flags");
+static strings back_end_flags(const build_target *target, bool plain, strings user) {
+    strings flags = {0};
     strings_add(&flags, STRINGS("--target=amdgcn-amd-amdhsa", str_format("-mcpu=%s", target->name),
                                 "-nogpulib", "-O3", "-Wno-override-module",
                                 "-Wno-unused-command-line-argument"));
     strings_add(&flags, hip_version_flags(target, plain, true));
-    EACH(i, user) {
-        if (str_equal(user.at[i], "-mllvm") && i + 1 < user.count) {
-            PUSH(flags, user.at[i++]);
-            PUSH(flags, user.at[i]);
-        } else if (str_starts(user.at[i], "-m") || str_starts(user.at[i], "-O") ||
-                   str_starts(user.at[i], "-Rpass") || str_starts(user.at[i], "-ffp-contract")) {
-            PUSH(flags, user.at[i]);
-        }
-    }
+    strings_add(&flags, user);
     return flags;
-}
-
-/* The front end has optimized already, and a second round would only change the code. */
-static strings after_front_end(strings flags) {
-    strings all = {0};
-    strings_add(&all, flags);
-    strings_add(&all, STRINGS("-Xclang", "-disable-llvm-passes"));
-    return all;
 }
 
 static bool configure_front(recipe_draft *draft, const build_target *target) {
     hip_compiler compiler;
+    library_flags flags;
     TRY(hip_find_compiler(draft, target, &compiler));
     TRY(recipe_require(draft, "min_hip", compiler.command.at[0], compiler.release));
+    TRY(hip_read_flags(draft, &flags));
     const char *headers = str_format("%s/share/kiln/include", process_prefix());
     /* The compilation unit's id and folder would tie the IR to where the project is. */
     strings_add(&compiler.command,
@@ -77,28 +62,67 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
                         str_format("%s/empty", headers), "-include", "kiln_hip.h"));
     if (toolchain_is_relocatable(draft))
         PUSH(compiler.command, "-fgpu-rdc");
-    TRY(toolchain_add_flags(draft, "hip_flags", &compiler.command));
+    TRY(flags_add_to_front_end(draft, &flags, &compiler.command));
     recipe_put(draft, "compile", compiler.command);
     recipe_put(draft, "cacheable", STRINGS("compile"));
-    return put_back_end(draft, "assemble", compiler.clang,
-                        after_front_end(back_end_flags(draft, target, compiler.plain)));
+    if (compiler.clang.major >= FIRST_CLANG_THAT_DROPS_DEPFILES)
+        recipe_put(draft, "list-headers", compiler.command);
+    toolchain_record_search_path(draft, compiler.command);
+    /* This back end only makes the object from which `declare` reads types. */
+    strings needed = {0};
+    EACH(i, flags.options)
+        if (flags.options.at[i].role == ROLE_BACK_END)
+            strings_add(&needed, flags.options.at[i].words);
+    put_back_end(draft, &for_compiled, &compiler.clang,
+                 back_end_flags(target, compiler.plain, needed), (strings){0});
+    return true;
+}
+
+/* What the linker's flags add to a fingerprint. For whole programs, its optimizer has nothing to
+ * do.
+ */
+static strings linker_identity(recipe_draft *draft, strings flags) {
+    strings kept = {0};
+    EACH(i, flags) {
+        bool optimizer = str_starts(flags.at[i], "-plugin-opt") || str_starts(flags.at[i], "--lto");
+        if (!optimizer || toolchain_is_relocatable(draft))
+            PUSH(kept, flags.at[i]);
+    }
+    return kept;
 }
 
 /* A library of .ll files needs no ROCm, so a missing HIP compiler is the front recipe's to report.
  */
 static bool configure_assemble(recipe_draft *draft, const build_target *target) {
     hip_compiler compiler;
+    found_clang newest;
+    library_flags given;
     bool compiles = hip_find_compiler(draft, target, &compiler);
-    const char *why = span_str(str_span(fail_message())),
-               *newest = clang_find_back_end(draft, target->target.processor);
-    if (!compiles && !newest)
-        return FAIL("%s", why);
-    strings flags = back_end_flags(draft, target, compiles && compiler.plain);
+    const char *why = span_str(str_span(fail_message()));
+    if (!clang_find_back_end(draft, target->target.processor, hip_link_need(draft), &newest)) {
+        if (!compiles)
+            return FAIL("%s", why);
+        newest = compiler.clang;
+    }
+    TRY(hip_read_flags(draft, &given));
+    hip_later_flags user =
+        hip_flags_after_front_end(compiles ? &compiler.clang : &newest, target, given.options);
+    if (flags_is_first_of_vendor(draft, target))
+        flags_warn(given.warnings);
+    flags_warn(user.warnings);
+    strings flags = back_end_flags(target, compiles && compiler.plain, user.code);
     recipe_put(draft, "flags", flags);
+    recipe_put(draft, "flags", linker_identity(draft, user.linker));
+    if (user.messages.count) {
+        strings_add(&flags, user.messages);
+        strings_add(&flags, STRINGS("-Wno-override-module", "-Wno-unused-command-line-argument"));
+    }
     if (toolchain_note_werror(draft))
         PUSH(flags, "-Werror");
-    TRY(!compiles || put_back_end(draft, "assemble", compiler.clang, after_front_end(flags)));
-    return put_back_end(draft, "assemble-ir", newest ? newest : compiler.clang, flags);
+    if (compiles)
+        put_back_end(draft, &for_compiled, &compiler.clang, flags, user.linker);
+    put_back_end(draft, &for_imported, &newest, flags, user.linker);
+    return true;
 }
 
 static strings source_arguments(const job *step, strings before) {
@@ -112,9 +136,23 @@ static strings source_arguments(const job *step, strings before) {
     return arguments;
 }
 
+/* From 21 on, clang's driver keeps -MD from the device's job, so that job is told directly. A
+ * compiler cache would not keep the file, so behind one the headers are listed in a run of their
+ * own.
+ */
 static bool compile(const job *step, const char *depfile, span *out) {
-    return job_produce(step, "compile", source_arguments(step, STRINGS("-MD", "-MF", depfile)),
-                       ".ll", false, out);
+    strings listing = STRINGS("-MD", "-MF", depfile);
+    strings told_directly = STRINGS("-Xclang", "-dependency-file", "-Xclang", depfile, "-Xclang",
+                                    "-MT", "-Xclang", "out", "-Xclang", "-sys-header-deps");
+    if (*record_value(step->recipe, "list-headers"))
+        listing = told_directly;
+    if (*record_value(step->recipe, "list-headers") && job_is_cached(step)) {
+        strings arguments = source_arguments(step, told_directly);
+        strings_add(&arguments, STRINGS("-E", "-o", "/dev/null"));
+        TRY(job_run(step, "list-headers", arguments, true));
+        listing = (strings){0};
+    }
+    return job_produce(step, "compile", source_arguments(step, listing), ".ll", false, out);
 }
 
 static bool import(const job *step, span *out) {
@@ -146,14 +184,16 @@ static bool refuse_spills(span code_object) {
 }
 
 static bool assemble(const job *step, const char *ir_path, span *out) {
-    const char *role = is_ir_source(step) ? "assemble-ir" : "assemble",
+    const char *role = is_ir_source(step) ? for_imported.name : for_compiled.name,
                *object = file_temporary(step->output, ".o");
     /* The back end must see a whole program to count registers, so objects are bitcode. */
     if (step->relocatable)
         return job_produce(step, role, STRINGS("-c", "-emit-llvm", "-x", "ir", ir_path), ".bc",
                            false, out);
     TRY(job_run(step, role, STRINGS("-c", "-x", "ir", ir_path, "-o", object), false));
-    TRY(job_produce(step, str_format("%s-link", role), STRINGS(object), ".hsaco", false, out));
+    strings inputs = record_values(step->recipe, str_format("%s-link-flags", role));
+    PUSH(inputs, object);
+    TRY(job_produce(step, str_format("%s-link", role), inputs, ".hsaco", false, out));
     return !*record_value(step->recipe, "werror") || refuse_spills(*out);
 }
 
@@ -188,6 +228,7 @@ static bool link_objects(const job *step, strings inputs, span *out) {
                  str_format("-plugin-opt=-mattr=%c%s", step->target.features[i], features[i]));
     if (strstr(step->target_name, "-generic"))
         PUSH(arguments, "-plugin-opt=--amdhsa-code-object-version=6");
+    strings_add(&arguments, record_values(step->recipe, "assemble-ir-link-flags"));
     strings_add(&arguments, inputs);
     TRY(job_produce(step, "assemble-ir-link", arguments, ".hsaco", false, out));
     return !*record_value(step->recipe, "werror") || refuse_spills(*out);

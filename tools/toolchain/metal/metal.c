@@ -40,6 +40,8 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
     if (toolchain_wants_werror(draft))
         PUSH(command, "-Werror");
     recipe_put(draft, "compile", command);
+    strings_add(&command, STRINGS("-x", "metal"));
+    toolchain_record_search_path(draft, command);
     return true;
 }
 
