@@ -1,8 +1,8 @@
 #include "target_pattern.h"
 
-#include <fnmatch.h>
+#include "spelling.h"
 
-enum { LONGEST_TYPO = 40 };
+#include <fnmatch.h>
 
 /* Only for suggestions: the compilers decide what can be built, so newer targets need no entry. */
 static const char known_names[] =
@@ -26,26 +26,6 @@ static const char *const generations[][2] = {
 
 strings targets_split(const char *text) {
     return str_split(text, " \t\r\n,;\"'");
-}
-
-/* Counts insertions, deletions, changes and swaps of neighbours. */
-static size_t distance(const char *a, const char *b) {
-    size_t cost[LONGEST_TYPO + 1][LONGEST_TYPO + 1] = {{0}};
-    size_t rows = strnlen(a, LONGEST_TYPO), columns = strnlen(b, LONGEST_TYPO);
-    for (size_t i = 0; i <= rows; i++) {
-        for (size_t j = 0; j <= columns; j++) {
-            size_t best = i && j ? cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]) : i + j;
-            if (i && cost[i - 1][j] < best)
-                best = cost[i - 1][j] + 1;
-            if (j && cost[i][j - 1] < best)
-                best = cost[i][j - 1] + 1;
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] &&
-                cost[i - 2][j - 2] < best)
-                best = cost[i - 2][j - 2] + 1;
-            cost[i][j] = best;
-        }
-    }
-    return cost[rows][columns];
 }
 
 /* One of kiln's names in each of the ways that it can be written. */
@@ -78,7 +58,8 @@ const char *targets_suggestion(const char *word) {
     const char *nearest = NULL;
     size_t least = 2 * (strnlen(typed, LONGEST_TYPO) / 3 + 2);
     EACH(i, candidates) {
-        size_t cost = 2 * distance(typed, candidates.at[i]) + !str_ends(candidates.at[i], number);
+        size_t cost =
+            2 * spelling_distance(typed, candidates.at[i]) + !str_ends(candidates.at[i], number);
         if (cost < least) {
             least = cost;
             nearest = candidates.at[i];

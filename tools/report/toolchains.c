@@ -25,15 +25,18 @@ static const struct {
 static bool settings_for(const char *target, settings *out) {
     static const char *const tools[] = {"NVCC",       "PTXAS", "HIPCC",
                                         "KILN_CLANG", "CXX",   "KILN_PYTHON"};
-    strings words = {0};
-    strings_add(&words,
-                STRINGS(":library:", "doctor", ":targets:", target, ":signature:", "any()"));
+    *out = (settings){.library = "doctor", .folder = "."};
+    strings any_kernel = {0};
+    strings_add(&any_kernel, STRINGS("signature", "any()"));
+    PUSH(out->lists, any_kernel);
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         const char *value = getenv(tools[i]);
-        PUSH(words, str_format(":%s:", tools[i]));
-        strings_add(&words, process_split(value ? value : ""));
+        strings list = {0};
+        PUSH(list, tools[i]);
+        strings_add(&list, process_split(value ? value : ""));
+        PUSH(out->lists, list);
     }
-    return settings_parse(words, out);
+    return settings_parse_targets(target, &out->targets);
 }
 
 static const char *version_in(records recipe) {

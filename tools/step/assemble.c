@@ -25,8 +25,8 @@ static bool assemble_object(const job *step, const prepared_ir *ir, buffer *out)
     const char *path = str_format("%s.%s", step->output, tools->ir_extension);
     span object;
     TRY(file_write(path, ir->text) && tools->assemble(step, path, &object));
-    step_add_part(out, object);
-    step_add_part(out, str_span(tools->empty_ir(ir)));
+    step_add_blob(out, object);
+    step_add_blob(out, str_span(tools->empty_ir(ir)));
     return true;
 }
 
@@ -35,7 +35,7 @@ static bool assemble_unstamped(const job *step, const char *ir_path) {
     span bytes;
     buffer images = {0};
     TRY(toolchain_of(step->target.vendor)->assemble(step, ir_path, &bytes));
-    step_add_part(&images, bytes);
+    step_add_blob(&images, bytes);
     return step_finish(step->output, buf_span(&images), (kiln_hash){{0}}, str_span(""));
 }
 
@@ -48,7 +48,7 @@ static bool assemble(const job *step, const char *ir_path) {
     TRY(assertions_check_ir(step->recipe, &ir.module, &ir.matched));
     /* Another copy of the assembler may call itself the same, so it runs again. */
     kiln_hash key = step_hash(fingerprint_of(step, ir.hash), step->recipe,
-                              STRINGS("program", "kiln", "split", "werror"));
+                              STRINGS("program", "file", "kiln", "split", "werror"));
     buffer notes = {0}, images = {0};
     span bytes;
     record_write(&notes, "matched", ir.matched);
@@ -60,7 +60,7 @@ static bool assemble(const job *step, const char *ir_path) {
         return assemble_object(step, &ir, &images) &&
                step_finish(step->output, buf_span(&images), key, buf_span(&notes));
 
-    ir_parts parts = {&ir.text, 1};
+    ir_parts parts = {.at = &ir.text, .count = 1};
     if (tools->split && !step->variant.count)
         parts = tools->split(&ir.module, strtoul(record_value(step->recipe, "split"), NULL, 10));
     EACH(i, parts)
@@ -79,18 +79,26 @@ static bool add_places(const arguments *given, const job *step) {
     bool compiled = !step_has_ir_source(step);
     const toolchain *tools = toolchain_of(step->target.vendor);
     job front;
-    if (!job_tool_failed() || !tools->locate_errors || leader.count != 2 ||
-        (compiled &&
-         !step_open(given, str_format("%s/%s/front.recipe", targets, leader.at[1]), &front)))
+    if (!job_tool_failed() || !tools->locate_errors || leader.count != 2)
+        return false;
+    const char *recipe = str_format("%s/%s/front.recipe", targets, leader.at[1]);
+    if (compiled && !step_open(given, recipe, &front))
         return FAIL("%s", why);
     strings places = tools->locate_errors(step, compiled ? &front : NULL);
     return FAIL("%s%s%s", why, places.count ? "\n" : "", str_join(places, "\n"));
 }
 
-static bool run(const arguments *given) {
+static bool make_image(const arguments *given) {
     job step;
     TRY(step_open(given, option_value(given, "--recipe"), &step));
-    return assemble(&step, given->operands.at[0]) || step_blame(&step) || add_places(given, &step);
+    if (assemble(&step, given->operands.at[0]))
+        return true;
+    step_blame(&step);
+    return add_places(given, &step);
+}
+
+static bool run(const arguments *given) {
+    return track_step(STEP_ASSEMBLE, given, make_image);
 }
 
 static const command_option assemble_options[] = {

@@ -1,85 +1,38 @@
-/* `plan` runs while Make reads kiln.mk, and says which recipes are stale. `configure` rewrites one.
- * Keeping them apart is what lets `make -n` write nothing, and `make clean` need no toolchain. */
+/* Finds the tools for one kind of step and writes its recipe, when `kiln plan` has found it stale.
+ */
 #include "command.h"
 
 #include "assertions.h"
 #include "beside_step.h"
+#include "group_settings.h"
 #include "library.h"
 #include "platform_find.h"
+#include "setting_table.h"
 #include "toolchain.h"
 #include "triton/triton.h"
-#include "variants.h"
 
 #include <stdio.h>
 
-static const char *const target_steps[] = {"front", "assemble", "triton"};
-static const char *const library_steps[] = {"module", "link", "embed"};
-
-static void report_if_stale(const settings *current, const char *name) {
-    const char *path = str_format("%s/%s.recipe", current->folder, name);
-    if (recipe_staleness(current, path))
-        printf("stale:%s\n", path);
+/* Records every setting that the table gives this step. A switch is written as "1" or "". */
+static void record_settings(recipe_draft *draft, step_kind kind) {
+    for (size_t i = 0; i < setting_count; i++) {
+        const setting *next = &setting_table[i];
+        if (!(next->steps & 1U << kind))
+            continue;
+        const char *value = recipe_text(draft, setting_key(next));
+        if (next->kind == SETTING_SWITCH)
+            recipe_put(draft, next->name, STRINGS(settings_is_on(value) ? "1" : ""));
+    }
 }
 
-/* One word: "<kind>:<label>", then "|from-<leader>:<target>" for each target that it is built for.
- */
-static void print_variant(const settings *current, const char *kind, const build_variant *of) {
-    bool limited = current->limited;
-    printf("%s:%s", kind, of ? variant_label(of->pairs) : "");
-    EACH(i, current->targets) {
-        const build_target *target = &current->targets.at[i];
-        if (!of || of->built_for[i])
-            printf("|from-%s:%s", target->leader, target->folder);
-        limited = limited || (of && !of->built_for[i]);
-    }
-    puts(limited ? "|limited" : "");
-}
-
-/* A bad setting is left for `configure` to report, when the library is really wanted. */
-static bool plan(const arguments *given) {
-    settings current;
-    build_variants variants;
-    if (!settings_parse(given->operands, &current) || !variants_parse(&current, &variants)) {
-        puts("invalid");
-        return true;
-    }
-    EACH(i, current.targets) {
-        const build_target *target = &current.targets.at[i];
-        printf("%s:%s\n", kiln_vendor_name(target->target.vendor), target->folder);
-        for (size_t s = 0; s < COUNT_OF(target_steps); s++)
-            report_if_stale(&current, str_format("%s/%s", target->folder, target_steps[s]));
-    }
-    for (size_t s = 0; s < COUNT_OF(library_steps); s++)
-        report_if_stale(&current, library_steps[s]);
-    EACH(i, current.skipped)
-        printf("skipped:%s\n", current.skipped.at[i]);
-    EACH(i, current.unlinked)
-        printf("unlinked:%s\n", current.unlinked.at[i]);
-    print_variant(&current, "plain", NULL);
-    EACH(i, variants)
-        print_variant(&current, "variant", &variants.at[i]);
-    puts("planned");
+/* These settings decide whether a module is limited to some of the library's targets. */
+static bool configure_module(recipe_draft *draft) {
+    record_settings(draft, STEP_MODULE);
+    recipe_setting(draft, "only");
     return true;
 }
 
-static bool configure_module(recipe_draft *draft) {
-    const char *method = recipe_text(draft, "compress");
-    compression level;
-    /* Which images a module has is not among its prerequisites once a target is gone. */
-    recipe_setting(draft, "targets");
-    recipe_setting(draft, "skip");
-    recipe_setting(draft, "only");
-    recipe_setting(draft, "linked");
-    recipe_setting(draft, "variants");
-    recipe_setting(draft, "variants_exclude");
-    recipe_put(draft, "compress", STRINGS(*method ? method : "default"));
-    return !*method || compression_parse(method, &level) ||
-           FAIL_IN(str_format("%s.compress", draft->from->library));
-}
-
-/* Nor is a source or library that is gone among a link's prerequisites. */
 static bool configure_link(recipe_draft *draft) {
-    recipe_setting(draft, "linked");
     recipe_put(draft, "libraries", str_split(recipe_text(draft, "device_libs"), " \t"));
     return true;
 }
@@ -88,6 +41,11 @@ static bool configure_embed(recipe_draft *draft) {
     strings config = {0};
     if (!settings_parse_config(recipe_text(draft, "config"), &config))
         return FAIL_IN(str_format("%s.config", draft->from->library));
+    const char *level_name = recipe_text(draft, "compress");
+    compression level;
+    if (*level_name && !compression_parse(level_name, &level))
+        return FAIL_IN(str_format("%s.compress", draft->from->library));
+    record_settings(draft, STEP_EMBED);
     const link_platform *linked;
     TRY(platform_find(draft, &linked));
     recipe_put(draft, "platform", STRINGS(linked->name));
@@ -95,8 +53,6 @@ static bool configure_embed(recipe_draft *draft) {
     recipe_put(draft, "config", config);
     recipe_put(draft, "tuning", str_split(recipe_text(draft, "tuning"), " \t"));
     recipe_put(draft, "untuned", str_split(recipe_text(draft, "untuned"), " \t"));
-    recipe_put(draft, "prune", STRINGS(settings_is_on(recipe_text(draft, "prune")) ? "1" : ""));
-    toolchain_note_werror(draft);
     recipe_put(draft, "abi", STRINGS(recipe_text(draft, "abi")));
     recipe_put(draft, "exports", str_split(recipe_text(draft, "exports"), " \t"));
     return assertions_configure_library(draft);
@@ -112,9 +68,6 @@ static bool configure_target(recipe_draft *draft, const build_target *target, co
     if (str_equal(step, "front.recipe"))
         return tools->configure_front(draft, target);
     const char *split = recipe_text(draft, "split");
-    if (split[strspn(split, "0123456789")] || strlen(split) > 6)
-        return FAIL("%s.split is '%s'; give the kernels in a part, or 0 for whole modules",
-                    draft->from->library, split);
     recipe_put(draft, "split", STRINGS(*split ? split : "16"));
     recipe_put(draft, "leader",
                STRINGS(str_format("the front end of %s", target->name), target->leader));
@@ -126,38 +79,36 @@ static bool configure_target(recipe_draft *draft, const build_target *target, co
 static bool fill(recipe_draft *draft) {
     const char *step = path_base(draft->path), *folder = path_base(path_folder(draft->path));
     if (str_equal(step, "module.recipe"))
-        return configure_module(draft) && beside_configure(draft, false);
+        return configure_module(draft);
     if (str_equal(step, "link.recipe"))
         return configure_link(draft);
     if (str_equal(step, "embed.recipe"))
         return configure_embed(draft) && beside_configure(draft, true);
-    EACH(i, draft->from->targets)
-        if (str_equal(draft->from->targets.at[i].folder, folder))
-            return configure_target(draft, &draft->from->targets.at[i], step) ||
-                   FAIL_IN(str_format("library '%s'", draft->from->library));
+    EACH(i, draft->from->targets) {
+        if (!str_equal(draft->from->targets.at[i].folder, folder))
+            continue;
+        if (!configure_target(draft, &draft->from->targets.at[i], step))
+            return FAIL_IN(str_format("library '%s'", draft->from->library));
+        return true;
+    }
     return FAIL("%s is the recipe of none of the library's targets", draft->path);
 }
 
+/* Make also comes here after <name>.depends has been made, which seldom changes a recipe. */
 static bool configure(const arguments *given) {
     settings current;
-    build_variants variants;
-    TRY(settings_parse(given->operands, &current) && variants_parse(&current, &variants));
-    recipe_draft draft = recipe_begin(&current, option_value(given, "--output"));
-    const char *why = option_value(given, "--why") ? recipe_staleness(&current, draft.path) : NULL;
-    if (why)
-        printf("  RECIPE    %s, because %s\n", draft.path, why);
-    return fill(&draft) && file_write(draft.path, buf_span(&draft.text));
+    const char *path = option_value(given, "--output");
+    TRY(settings_parse(given->operands, &current));
+    const char *why =
+        option_value(given, "--always") ? "make was given -B" : recipe_staleness(&current, path);
+    if (!why)
+        return file_set_time(path, NULL);
+    if (option_value(given, "--why"))
+        printf("  RECIPE    %s, because %s\n", path, why);
+    recipe_draft draft = recipe_begin(&current, path);
+    TRY(fill(&draft));
+    return file_write(path, buf_span(&draft.text));
 }
-
-const command plan_command = {
-    .name = "plan",
-    .usage = "-- SETTINGS...",
-    .summary = "List a library's targets, and its recipes that are out of date",
-    .description = "SETTINGS are its Make variables, as `:name: value...`. Writes no file.\n",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
-    .run = plan,
-};
 
 static const command_option configure_options[] = {
     {.name = "output",
@@ -166,6 +117,7 @@ static const command_option configure_options[] = {
      .required = true,
      .help = "the recipe to write"},
     {.name = "why", .help = "print what changed since the recipe was last written"},
+    {.name = "always", .help = "write it even if nothing changed"},
     {0},
 };
 
@@ -173,6 +125,8 @@ const command configure_command = {
     .name = "configure",
     .usage = "-o RECIPE [--why] -- SETTINGS...",
     .summary = "Find the tools for one kind of step, and write its recipe",
+    .description =
+        "SETTINGS are lists of the form `:name: value...`, as `kiln plan` writes them.\n",
     .options = configure_options,
     .least_operands = 1,
     .most_operands = SIZE_MAX,

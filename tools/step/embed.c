@@ -133,7 +133,7 @@ static bool write_pack(library *lib, records recipe, const arguments *given, pie
     return library_check_archive(lib, *out);
 }
 
-static bool run(const arguments *given) {
+static bool embed(const arguments *given) {
     const char *folder = option_value(given, "--folder");
     records recipe;
     span list;
@@ -160,6 +160,10 @@ static bool run(const arguments *given) {
     return file_write(option_value(given, "--output"), writer_stamp(recipe));
 }
 
+static bool run(const arguments *given) {
+    return track_step(STEP_EMBED, given, embed);
+}
+
 static const command_option embed_options[] = {
     {.name = "output",
      .letter = 'o',
@@ -174,6 +178,7 @@ static const command_option embed_options[] = {
      .value = "DIR",
      .required = true,
      .help = "the folder for the pack, header and archive"},
+    TRACKING_OPTIONS,
     {0},
 };
 

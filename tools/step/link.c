@@ -14,13 +14,13 @@ typedef struct {
 } inputs;
 
 static bool add_object(inputs *all, const char *path) {
-    pieces parts = {0};
+    pieces blobs = {0};
     records notes = step_notes(path);
-    TRY(step_read_parts(path, &parts));
-    if (parts.count != 2)
+    TRY(step_read_blobs(path, &blobs));
+    if (blobs.count != 2)
         return FAIL("%s is no relocatable object; delete it and run make again", path);
-    PUSH(all->objects, parts.at[0]);
-    all->least_ir = parts.at[1];
+    PUSH(all->objects, blobs.at[0]);
+    all->least_ir = blobs.at[1];
     strings_add(&all->matched, record_values(notes, "matched"));
     buf_text(&all->identity, record_value(notes, "fingerprint"));
     buf_text(&all->work, record_value(notes, "key"));
@@ -75,7 +75,7 @@ static bool link_all(const arguments *given, const job *step) {
                   STRINGS("target", "identity", "identity-ir", "abi"));
     buf_add(&all.work, &fingerprint, sizeof fingerprint);
     kiln_hash key = step_hash(kiln_hash_bytes(all.work.data, all.work.size), step->recipe,
-                              STRINGS("program", "kiln", "flags", "werror"));
+                              STRINGS("program", "file", "kiln", "flags", "werror"));
     buffer notes = {0}, linked = {0};
     span bytes;
     record_write(&notes, "matched", all.matched);
@@ -87,10 +87,16 @@ static bool link_all(const arguments *given, const job *step) {
     return step_finish(step->output, bytes, key, buf_span(&notes));
 }
 
-static bool run(const arguments *given) {
+static bool make_linked_image(const arguments *given) {
     job step;
     TRY(step_open(given, option_value(given, "--recipe"), &step));
-    return link_all(given, &step) || step_blame(&step);
+    if (!link_all(given, &step))
+        return step_blame(&step);
+    return true;
+}
+
+static bool run(const arguments *given) {
+    return track_step(STEP_LINK, given, make_linked_image);
 }
 
 static const command_option link_options[] = {

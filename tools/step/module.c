@@ -77,7 +77,7 @@ static void add_image(module *into, image *next) {
 static bool add_assembled(gathering *state, const char *path) {
     pieces parts = {0};
     records notes = step_notes(path);
-    TRY(step_read_parts(path, &parts));
+    TRY(step_read_blobs(path, &parts));
     strings_add(&state->matched, record_values(notes, "matched"));
     EACH(i, parts) {
         image *next = NEW(image);
@@ -92,7 +92,7 @@ static bool add_assembled(gathering *state, const char *path) {
 static bool add_triton(gathering *state, const char *path) {
     enum { PARTS_OF_A_KERNEL = 3 };
     pieces parts = {0};
-    TRY(step_read_parts(path, &parts));
+    TRY(step_read_blobs(path, &parts));
     for (size_t i = 0; i + PARTS_OF_A_KERNEL <= parts.count; i += PARTS_OF_A_KERNEL) {
         module found;
         const char *hash;
@@ -113,15 +113,12 @@ static bool add_prebuilt(gathering *state) {
     imported found = {0};
     strings read = {0};
     bool triton = triton_takes(state->source);
-    job step = {.source = state->source, .output = option_value(state->given, "--output")};
     TRY(triton ? triton_import(state->source, &found, &read)
                : import_file(state->source, NULL, &found));
     EACH(m, found)
         PUSH(state->lib.modules, found.at[m]);
-    return !triton ||
-           depfile_write_list(
-               &step, read,
-               str_format("%s/headers", path_folder(option_value(state->given, "--recipe"))));
+    track_files(read);
+    return true;
 }
 
 static bool gather(gathering *state) {
@@ -184,7 +181,7 @@ static void mark_limited(const library *lib) {
             lib->modules.at[m]->images.at[i]->record.flags |= KILN_IMAGE_LIMITED;
 }
 
-static bool run(const arguments *given) {
+static bool make_module(const arguments *given) {
     const char *output = option_value(given, "--output");
     const char *variant = str_join(variant_of_label(option_value(given, "--variant")), ",");
     gathering state = {.given = given,
@@ -213,6 +210,10 @@ static bool run(const arguments *given) {
     EACH(i, pack)
         buf_add(&contents, pack.at[i].data, pack.at[i].size);
     return step_finish(output, buf_span(&contents), key, buf_span(&notes));
+}
+
+static bool run(const arguments *given) {
+    return track_step(STEP_MODULE, given, make_module);
 }
 
 static const command_option module_options[] = {

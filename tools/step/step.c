@@ -13,12 +13,15 @@ static bool add_variant(job *step) {
     if (!step->variant.count || !*record_value(step->recipe, key))
         return true;
     PUSH(line, key);
-    for (size_t i = 0; triton && i < step->variant.count; i++)
-        PUSH(line, str_format("-D%s", step->variant.at[i]));
-    if (!triton)
+    if (triton) {
+        EACH(i, step->variant)
+            PUSH(line, str_format("-D%s", step->variant.at[i]));
+    } else {
         strings_add(&line, STRINGS("-include", path));
+        TRY(file_update(path, toolchain_defines(step->variant)));
+    }
     PUSH(step->recipe, line);
-    return triton || file_update(path, toolchain_defines(step->variant));
+    return true;
 }
 
 bool step_open(const arguments *given, const char *recipe, job *out) {
@@ -33,16 +36,18 @@ bool step_open(const arguments *given, const char *recipe, job *out) {
     out->variant = variant_of_label(option_value(given, "--variant"));
     TRY(add_variant(out));
     out->target_name = record_value(out->recipe, "target");
-    return kiln_target_parse(out->target_name, &out->target) ||
-           FAIL("%s: this is no target's recipe; delete it and run make again", recipe);
+    if (!kiln_target_parse(out->target_name, &out->target))
+        return FAIL("%s: this is no target's recipe; delete it and run make again", recipe);
+    return true;
 }
 
 bool step_blame(const job *step) {
     bool named = str_starts(fail_message(), str_format("%s:", step->source));
     const char *variant = str_join(step->variant, ",");
-    return named && !*variant ? false
-                              : FAIL_IN(str_format("%s (%s%s%s)", step->source, step->target_name,
-                                                   *variant ? ", " : "", variant));
+    if (named && !*variant)
+        return false;
+    return FAIL_IN(
+        str_format("%s (%s%s%s)", step->source, step->target_name, *variant ? ", " : "", variant));
 }
 
 bool step_has_ir_source(const job *step) {
@@ -50,9 +55,11 @@ bool step_has_ir_source(const job *step) {
 }
 
 bool step_declare(const job *step, const char *ir_path, signatures *out) {
-    if (!step_has_ir_source(step))
-        return toolchain_of(step->target.vendor)->declare(step, ir_path, out) ||
-               FAIL_IN("cannot learn the kernels' types");
+    if (!step_has_ir_source(step)) {
+        if (!toolchain_of(step->target.vendor)->declare(step, ir_path, out))
+            return FAIL_IN("cannot learn the kernels' types");
+        return true;
+    }
     span text;
     ir_module ir;
     TRY(file_read(ir_path, &text) && ir_parse(step->source, text, &ir));
@@ -79,19 +86,19 @@ bool step_stamp_and_assemble(const job *step, span ir, kiln_hash fingerprint, sp
 bool step_add_image(const job *step, span bytes, kiln_hash fingerprint, buffer *out) {
     image result;
     TRY(image_parse(step->source, bytes, &result));
-    step_add_part(out, bytes);
+    step_add_blob(out, bytes);
     return packs_status("the assembler's output",
                         kiln_view_mismatch(KILN_ERROR_MISMATCH, fingerprint,
                                            result.record.fingerprint, "its stamp is wrong"));
 }
 
-void step_add_part(buffer *out, span bytes) {
+void step_add_blob(buffer *out, span bytes) {
     buf_add(out, &(uint64_t){bytes.size}, sizeof(uint64_t));
     buf_add(out, bytes.data, bytes.size);
     buf_char(out, 0);
 }
 
-bool step_read_parts(const char *path, pieces *out) {
+bool step_read_blobs(const char *path, pieces *out) {
     span bytes;
     TRY(file_read(path, &bytes));
     cursor in = cursor_at(bytes, 0);
@@ -99,8 +106,9 @@ bool step_read_parts(const char *path, pieces *out) {
         PUSH(*out, cursor_bytes(&in, cursor_little(&in, sizeof(uint64_t))));
         cursor_bytes(&in, 1);
     } while (cursor_more(&in));
-    return !in.overrun ||
-           FAIL("%s: this build file is damaged; delete it and run make again", path);
+    if (in.overrun)
+        return FAIL("%s: this build file is damaged; delete it and run make again", path);
+    return true;
 }
 
 static const char *key_text(kiln_hash key, span contents) {
@@ -109,8 +117,9 @@ static const char *key_text(kiln_hash key, span contents) {
 }
 
 bool step_is_done(const char *output, kiln_hash key, span *out_contents) {
-    return file_read(output, out_contents) &&
-           str_equal(record_value(step_notes(output), "key"), key_text(key, *out_contents));
+    if (tracking_always() || !file_read(output, out_contents))
+        return false;
+    return str_equal(record_value(step_notes(output), "key"), key_text(key, *out_contents));
 }
 
 records step_notes(const char *output) {

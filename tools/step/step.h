@@ -1,9 +1,10 @@
 /* What the per-source build steps share. */
-#ifndef CMD_STEP_H
-#define CMD_STEP_H
+#ifndef STEP_STEP_H
+#define STEP_STEP_H
 
 #include "command.h"
 #include "toolchain.h"
+#include "tracking.h"
 
 #define STEP_USAGE "--recipe FILE --source FILE -o OUT"
 // clang-format off
@@ -11,9 +12,8 @@
     {.name = "output", .letter = 'o', .value = "OUT", .required = true, .help = "the file to write"}, \
     {.name = "recipe", .value = "FILE", .required = true, .help = "the recipe that `kiln configure` wrote"}, \
     {.name = "source", .value = "FILE", .required = true, .help = "the kernel source"}, \
-    {.name = "launcher", .value = "WORDS", .help = "run the compiler behind this command"}, \
     {.name = "variant", .value = "LABEL", .help = "the variant's keys and values, as @KEY-value@KEY-value"}, \
-    {.name = "verbose", .help = "print the compiler's command line"}
+    TRACKING_OPTIONS
 // clang-format on
 
 /* In a module step's types, a key may start with the one module that it is for, and this. */
@@ -39,14 +39,14 @@ bool step_stamp_and_assemble(const job *step, span ir, kiln_hash fingerprint, sp
 /* Appends a finished image, after checking that it has its stamp. */
 bool step_add_image(const job *step, span bytes, kiln_hash fingerprint, buffer *out);
 
-/* What `assemble` writes is one image for each part of the module, each after its size. For
- * relocatable code, it is an object and then the least IR that assembles. */
-void step_add_part(buffer *out, span bytes);
-bool step_read_parts(const char *path, pieces *out);
+/* What `assemble` writes is a list of blobs, each after its size: an image for each part of a
+ * split module, or for relocatable code an object and then the least IR that assembles. */
+void step_add_blob(buffer *out, span bytes);
+bool step_read_blobs(const char *path, pieces *out);
 
-/* Make only knows that a step's inputs are newer. This says whether `key`, a hash of their
- * contents, is what `<output>.key` recorded for the output that is there, so that the work can be
- * skipped. */
+/* Changed inputs often come to the same thing, as when a comment is edited. This says whether
+ * `key`, a hash of what matters in them, is what `<output>.key` recorded for the output that is
+ * there, so that the work can be skipped. */
 bool step_is_done(const char *output, kiln_hash key, span *out_contents);
 
 /* The notes of step_finish. "matched" has the export patterns that matched in `output`. */

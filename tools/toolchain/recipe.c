@@ -8,10 +8,18 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+enum { LARGEST_HASHED_FILE = 1 << 20 };
+
 static const char *file_identity(const char *path) {
     struct stat info;
+    span bytes;
     if (!path || stat(path, &info) != 0)
         return "absent";
+    if (S_ISDIR(info.st_mode))
+        return str_format("the folder %s", path_real(path));
+    if (S_ISREG(info.st_mode) && info.st_size <= LARGEST_HASHED_FILE && file_read(path, &bytes))
+        return str_format("%s, contents %s", path_real(path),
+                          kiln_hash_hex(kiln_hash_bytes(bytes.data, bytes.size)).text);
     return str_format("%s, %lld bytes, modified %lld.%09ld", path_real(path),
                       (long long)info.st_size, (long long)info.st_mtim.tv_sec,
                       info.st_mtim.tv_nsec);
@@ -27,7 +35,7 @@ void recipe_put(recipe_draft *draft, const char *key, strings values) {
 }
 
 recipe_draft recipe_begin(const settings *from, const char *path) {
-    recipe_draft draft = {from, path, {0}};
+    recipe_draft draft = {.from = from, .path = path};
     recipe_put(&draft, "kiln", STRINGS("kiln", file_identity(process_self())));
     return draft;
 }
@@ -124,9 +132,11 @@ static bool meets_minimum(const settings *current, const char *setting, const ch
     unsigned minimum = recipe_parse_version(text, "");
     if (*text && (!minimum || text[strspn(text, "0123456789.")]))
         return FAIL("%s.%s is '%s'; write a version such as 12.8", current->library, setting, text);
-    return version >= minimum ||
-           FAIL("%s is from release %u.%u, but %s.%s asks for %s or later; install a newer toolkit",
-                tool, version / 1000, version % 1000 / 10, current->library, setting, text);
+    if (version < minimum)
+        return FAIL("%s is from release %u.%u, but %s.%s asks for %s or later; install a newer "
+                    "toolkit",
+                    tool, version / 1000, version % 1000 / 10, current->library, setting, text);
+    return true;
 }
 
 bool recipe_require(recipe_draft *draft, const char *setting, const char *tool, unsigned version) {
@@ -143,48 +153,80 @@ const char *recipe_tools_folder(recipe_draft *draft) {
                   : str_format("%s/.cache/kiln", environment_value("HOME"));
 }
 
-/* What one of a recipe's inputs is now, or NULL for a line that is no input. */
-static const char *observe(const settings *current, strings line) {
+/* What a line about the settings would say now, or NULL for another line. */
+static const char *observe_settings(const settings *current, strings line) {
     const char *key = line.at[0], *name = line.at[1];
     if (str_equal(key, "setting"))
         return process_command_line(record_values(current->lists, name));
     for (size_t i = 0; str_equal(key, "leader") && i < current->targets.count; i++)
         if (str_ends(name, str_format(" %s", current->targets.at[i].name)))
             return current->targets.at[i].leader;
+    if (str_equal(key, "minimum") &&
+        !meets_minimum(current, name, "", (unsigned)strtoul(line.at[2], NULL, 10)))
+        return "too low";
+    return NULL;
+}
+
+/* The same for a line about the machine. */
+static const char *observe_machine(strings line) {
+    const char *key = line.at[0], *name = line.at[1];
     if (str_equal(key, "environment"))
         return environment_value(name);
     if (str_equal(key, "kiln"))
         return file_identity(process_self());
-    if (str_equal(key, "file") || str_equal(key, "program"))
-        return file_identity(str_equal(key, "file") ? name : process_find(name));
-    if (str_equal(key, "minimum"))
-        return meets_minimum(current, name, "", (unsigned)strtoul(line.at[2], NULL, 10))
-                   ? NULL
-                   : "too low";
+    if (str_equal(key, "file"))
+        return file_identity(name);
+    if (str_equal(key, "program"))
+        return file_identity(process_find(name));
     if (!str_equal(key, "probe"))
         return NULL;
     buffer output = {0};
-    process_run((strings){line.at + 3, line.count - 3}, &output);
+    process_run((strings){.at = line.at + 3, .count = line.count - 3}, &output);
     return buf_str(&output);
 }
 
-const char *recipe_staleness(const settings *current, const char *path) {
-    static map observed; /* a library's recipes mostly watch the same things */
+/* Most recipes watch the same tools. */
+static const char *observe_machine_once(strings line) {
+    static map observed;
+    const char *key = str_join(line, "\n"), *now = map_get(&observed, key);
+    if (!now) {
+        now = observe_machine(line);
+        map_put(&observed, key, now);
+    }
+    return now;
+}
+
+static records read_lines(const char *path) {
     span text;
-    records lines = file_read(path, &text) ? record_parse(text) : (records){0};
+    return file_read(path, &text) ? record_parse(text) : (records){0};
+}
+
+const char *recipe_staleness(const settings *current, const char *path) {
+    records lines = read_lines(path);
     if (lines.count == 0)
         return "it does not exist yet";
     EACH(i, lines) {
         strings line = lines.at[i];
         if (line.count < 3)
             continue;
-        const char *key = str_join(line, "\n"), *now = map_get(&observed, key);
-        now = now ? now : observe(current, line);
-        map_put(&observed, key, now);
+        const char *now = observe_settings(current, line);
+        if (!now)
+            now = observe_machine_once(line);
         if (now && !str_equal(now, line.at[2]))
             return str_format("%s changed from [%s] to [%s]", line.at[1], line.at[2], now);
     }
     return NULL;
+}
+
+bool recipe_files_changed(const char *path) {
+    records lines = read_lines(path);
+    EACH(i, lines) {
+        strings line = lines.at[i];
+        if (line.count == 3 && str_equal(line.at[0], "file") &&
+            !str_equal(observe_machine_once(line), line.at[2]))
+            return true;
+    }
+    return false;
 }
 
 bool recipe_load(const char *path, records *out) {

@@ -1,11 +1,11 @@
 /* A recipe is a file that says how one kind of step runs, and everything that this was worked out
  * from: variables, environment and tools. Steps depend on their recipe, and Make has a recipe
  * rewritten when any of those changed. Since reading an input records it, none can be forgotten. */
-#ifndef BUILD_RECIPE_H
-#define BUILD_RECIPE_H
+#ifndef TOOLCHAIN_RECIPE_H
+#define TOOLCHAIN_RECIPE_H
 
-#include "../plan/settings.h"
 #include "process.h"
+#include "settings.h"
 
 typedef struct {
     const settings *from;
@@ -16,7 +16,8 @@ typedef struct {
 recipe_draft recipe_begin(const settings *from, const char *path);
 void recipe_put(recipe_draft *draft, const char *key, strings values);
 
-/* Each of these records what it returns. */
+/* Each of these records what it returns. A file is known by its contents, or if it is as large as a
+ * compiler, by its real path, size and time. */
 strings recipe_setting(recipe_draft *draft, const char *name);
 const char *recipe_text(recipe_draft *draft, const char *name); /* the first value, or "" */
 const char *recipe_environment(recipe_draft *draft, const char *name);
@@ -43,6 +44,9 @@ const char *recipe_tools_folder(recipe_draft *draft);
 
 /* Why the recipe at `path` must be written again, or NULL. Writes nothing. */
 const char *recipe_staleness(const settings *current, const char *path);
+
+/* The same for the files alone, which need no settings. */
+bool recipe_files_changed(const char *path);
 
 /* Reads a recipe, and applies its environment. */
 bool recipe_load(const char *path, records *out);

@@ -83,10 +83,4 @@ const toolchain *toolchain_named(const char *name);
 /* Whether the file is some vendor's IR, which no front end compiles. */
 bool toolchain_is_ir_source(const char *path);
 
-/* depfile.c: turns a compiler's dependency file into rules for Make. */
-bool depfile_write(const job *step, const char *compiler_depfile, const char *sets_folder);
-
-/* The same for a list of the files that were read. */
-bool depfile_write_list(const job *step, strings all, const char *sets_folder);
-
 #endif

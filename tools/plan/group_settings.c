@@ -1,61 +1,9 @@
-#include "settings.h"
+#include "group_settings.h"
 
 #include "library.h"
 #include "toolchain.h"
 
 #include <stdlib.h>
-
-bool settings_is_on(const char *value) {
-    return *value && !span_in(str_span(str_lower(value)), " 0 no false off ");
-}
-
-/* The end of one KEY=value, or NULL if it could leak out of its #define. */
-static const char *pair_end(const char *at) {
-    int depth = 0;
-    for (char quote = 0; quote || depth || !strchr(" \t\r\n", *at); at++) {
-        if (!*at || *at == '\n' ||
-            (!quote &&
-             (*at == '\\' || *at == '#' || str_starts(at, "/*") || str_starts(at, "//"))) ||
-            str_starts(at, "??"))
-            return NULL;
-        if (quote && *at == '\\' && at[1])
-            at++;
-        else if (quote)
-            quote = (char)(*at == quote ? 0 : quote);
-        else if (*at == '"' || *at == '\'')
-            quote = *at;
-        else
-            depth += (*at == '(') - (*at == ')');
-    }
-    return at;
-}
-
-static int by_text(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-bool settings_parse_config(const char *text, strings *out) {
-    map keys = {0};
-    while (*(text += strspn(text, " \t\r\n"))) {
-        const char *equals = text, *end = pair_end(text);
-        while (is_word_char(*equals))
-            equals++;
-        const char *key = str_slice(text, equals);
-        if (!*key || is_digit(*key) || *equals != '=' || !end)
-            return FAIL("cannot read '%s'; write KEY=value with a C identifier as the key, and "
-                        "balanced quotes and brackets and no comment in the value",
-                        text);
-        if (str_starts(key, "KILN_") || map_tally(&keys, key) > 1)
-            return FAIL("the key %s is %s", key,
-                        str_starts(key, "KILN_")
-                            ? "reserved; choose one that does not start with KILN_"
-                            : "given twice; keep one");
-        PUSH(*out, str_slice(text, end));
-        text = end;
-    }
-    SORT(*out, by_text);
-    return true;
-}
 
 static bool can_lead(const kiln_target *leader, const kiln_target *follower, share_level share) {
     const toolchain *tools = toolchain_of(leader->vendor);
@@ -63,15 +11,13 @@ static bool can_lead(const kiln_target *leader, const kiln_target *follower, sha
            tools->can_lead(leader, follower, share);
 }
 
-static bool choose_leaders(settings *out) {
+static void choose_leaders(settings *out) {
     const char *word = record_value(out->lists, "share");
     share_level share = SHARE_EXACT;
     if (str_equal(word, "family"))
         share = SHARE_FAMILY;
     else if (str_equal(word, "all"))
         share = SHARE_ALL;
-    else if (*word && !str_equal(word, "exact"))
-        return FAIL("%s.share is '%s'; use exact, family or all", out->library, word);
     EACH(i, out->targets) {
         const build_target *best = &out->targets.at[i];
         for (size_t j = out->targets.count; j--;)
@@ -80,7 +26,6 @@ static bool choose_leaders(settings *out) {
                 best = &out->targets.at[j];
         out->targets.at[i].leader = best->folder;
     }
-    return true;
 }
 
 /* Replaces `all` and `all-major`, which need no nvcc where NVIDIA is skipped. */
@@ -130,9 +75,11 @@ static bool choose_targets(settings *out) {
         else
             PUSH(out->targets, all.at[i]);
     }
-    return out->targets.count || !out->skipped.count ||
-           FAIL("KILN_SKIP leaves library '%s' with no target; add one for another vendor, or host",
-                out->library);
+    if (out->skipped.count && !out->targets.count)
+        return FAIL("KILN_SKIP leaves library '%s' with no target; add one for another vendor, or "
+                    "host",
+                    out->library);
+    return true;
 }
 
 /* Applies a source's own list of targets. No tool links PTX ahead of time. */
@@ -143,8 +90,8 @@ static bool narrow_targets(settings *out) {
         const build_target *target = &out->targets.at[i];
         bool wanted = !only.count, matches;
         EACH(p, only) {
-            TRY(targets_match(only.at[p], target, &matches) ||
-                FAIL_IN(str_format("%s.targets", record_value(out->lists, "owner"))));
+            if (!targets_match(only.at[p], target, &matches))
+                return FAIL_IN(str_format("%s.targets", record_value(out->lists, "owner")));
             wanted = wanted || matches;
         }
         out->limited = out->limited || !wanted;
@@ -177,6 +124,9 @@ bool settings_parse(strings words, settings *out) {
     }
     out->library = record_value(out->lists, "library");
     out->folder = record_value(out->lists, "folder");
-    return library_check_name(out->library) && choose_targets(out) && narrow_targets(out) &&
-           choose_leaders(out);
+    TRY(library_check_name(out->library));
+    TRY(choose_targets(out));
+    TRY(narrow_targets(out));
+    choose_leaders(out);
+    return true;
 }

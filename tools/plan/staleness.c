@@ -1,0 +1,64 @@
+#include "staleness.h"
+
+#include "recipe.h"
+
+static const char fresh[] = "fresh", stale[] = "stale";
+
+bool recipe_is_stale(staleness *known, const source_group *group, const char *path) {
+    const char *verdict = map_get(&known->recipes, path);
+    if (!verdict) {
+        verdict = recipe_staleness(&group->parsed, path) ? stale : fresh;
+        map_put(&known->recipes, path, verdict);
+    }
+    return verdict == stale;
+}
+
+/* Remembers the first way in which a path was found unchanged, which is nearly always the only. */
+static bool looks_unchanged(staleness *known, const step_input *input) {
+    const step_input *seen = map_get(&known->inputs, input->path);
+    if (seen && seen->kind == input->kind && str_equal(seen->status, input->status))
+        return true;
+    if (!input_looks_unchanged(input))
+        return false;
+    map_put(&known->inputs, input->path, input);
+    return true;
+}
+
+static bool shared_looks_unchanged(staleness *known, const char *path) {
+    const char *verdict = map_get(&known->shared, path);
+    if (!verdict) {
+        step_inputs shared = inputs_read_file(path);
+        verdict = shared.digest ? fresh : stale;
+        for (size_t i = 0; verdict == fresh && i < shared.all.count; i++)
+            verdict = looks_unchanged(known, &shared.all.at[i]) ? fresh : stale;
+        map_put(&known->shared, path, verdict);
+    }
+    return verdict == fresh;
+}
+
+static bool follows(const staleness *known, const step_input *input, const planned_step *before) {
+    return !before->stale && str_equal(input->path, before->output) &&
+           str_equal(input->hash, map_get(&known->digests, before->output));
+}
+
+static bool is_current(staleness *known, const planned_step *step, const step_inputs *inputs) {
+    size_t before = 0;
+    EACH(i, inputs->all) {
+        const step_input *next = &inputs->all.at[i];
+        if (next->kind == INPUT_STEP)
+            TRY(before < step->after.count && follows(known, next, step->after.at[before++]));
+        else if (next->kind == INPUT_SHARED)
+            TRY(shared_looks_unchanged(known, next->path));
+        else
+            TRY(looks_unchanged(known, next));
+    }
+    return before == step->after.count;
+}
+
+step_inputs staleness_judge(staleness *known, planned_step *step) {
+    step_inputs inputs = inputs_read_file(inputs_path(step->output));
+    map_put(&known->digests, step->output, inputs.digest);
+    step->stale = !inputs.digest || recipe_is_stale(known, step->group, step->recipe) ||
+                  !is_current(known, step, &inputs);
+    return inputs;
+}

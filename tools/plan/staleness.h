@@ -1,0 +1,18 @@
+/* Which recipes and steps Make must run whatever the files' times say. Writes nothing. */
+#ifndef PLAN_STALENESS_H
+#define PLAN_STALENESS_H
+
+#include "graph.h"
+#include "inputs.h"
+
+/* Answers are remembered, since many steps ask the same. All zeros is a fresh one. */
+typedef struct {
+    map recipes, inputs, shared, digests;
+} staleness;
+
+bool recipe_is_stale(staleness *known, const source_group *group, const char *path);
+
+/* Sets step->stale, once the steps before it have been through here. Returns its record. */
+step_inputs staleness_judge(staleness *known, planned_step *step);
+
+#endif
