@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -53,7 +52,7 @@ def test_a_second_make_does_nothing(built):
     before = times(built.path)
     assert "Nothing to be done" in built.make()
     built.make("-q", "kernels")
-    assert "kiln front" not in built.make("-n", "kernels") and times(built.path) == before
+    assert " front " not in built.make("-n", "kernels") and times(built.path) == before
 
 
 def test_a_changed_header_rebuilds_its_users_and_no_host_code(built):
@@ -153,16 +152,18 @@ def test_keep_going_builds_the_rest_and_no_pack(project):
 
 @pytest.mark.parametrize("kill", [signal.SIGINT, signal.SIGKILL], ids=["interrupt", "kill"])
 def test_a_build_that_is_stopped_at_each_step_recovers(project, kill):
-    project.library({"a.cu": fill("a")}, "host")
-    count = len(project.make().splitlines())
-    clean = outputs(project)
-    for stop in range(1, count + 1):
-        run("rm", "-rf", project / "build")
-        with subprocess.Popen(["make", "kernels"], cwd=project.path, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True) as make:
-            for _ in range(stop):
-                make.stdout.readline()
-            time.sleep(0.002 * stop)
-            os.killpg(make.pid, kill)
+    """The launcher stops the whole build when its compiler has finished, and before kiln has the result."""
+    stop = project.write("stop", f'#!/bin/sh\n"$@" || exit\necho >>runs\n[ "$(wc -l <runs)" != "$STOP" ] || kill -{kill.value} 0\n')
+    stop.chmod(0o755)
+    project.library({"a.cu": fill("a")}, "host", "KILN_LAUNCHER := ./stop").make()
+    count, clean = len((project / "runs").read_text()), outputs(project)
+    assert count >= 3
+    for number in range(1, count + 1):
+        run("rm", "-rf", project / "build", project / "runs")
+        stopped = subprocess.run(["make", "kernels"], cwd=project.path, env={**os.environ, "STOP": str(number)}, capture_output=True,
+                                 start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        assert stopped.returncode in (-kill, 2) and len((project / "runs").read_text()) == number
+        assert not (project / "build/embed").exists()
         project.make()
         assert outputs(project) == clean
 

@@ -8,9 +8,8 @@ from harness import NO_DRIVERS, TOOLS, fill, need, run
 
 
 def planned(text, *more, env=None):
-    lines = run("kiln", "plan", "--", ":library:", "demo", ":folder:", "absent", ":targets:", text, *more, env=env).split()
-    assert lines[-1] == "planned", lines
-    return [line.split(":")[1] for line in lines if line.startswith(("cuda:", "hip:", "host:"))]
+    rules = run("kiln", "plan", "KILN_LIBS=demo", "KILN_BUILD=absent", "demo.sources=a.cu", f"demo.targets={text}", *more, env=env)
+    return re.findall(r"^absent/kiln/demo/(\S+)/a\.cu\.image:", rules, re.M)
 
 
 def refusal(project, text, *more, env=None):
@@ -27,7 +26,7 @@ def refusal(project, text, *more, env=None):
     ("gfx90a:xnack-:sramecc+;GFX942,gfx11-generic;gfx942 HOST", "gfx90a_sramecc+_xnack- gfx942 gfx11-generic host"),
 ])
 def test_spellings(text, meaning):
-    assert planned(text) == meaning.split()
+    assert sorted(planned(text)) == sorted(meaning.split())
 
 
 @pytest.mark.parametrize("toolkit", ["cuda12", "cuda13"])
@@ -36,7 +35,7 @@ def test_the_sets_are_nvccs_own(toolkit, word):
     nvcc = need(TOOLS / toolkit / "bin/nvcc")
     images = re.findall(r"kind=(elf|ptx),sm=(\d+)", run(nvcc, "--dryrun", f"-arch={word}", "-fatbin", "x.cu"))
     theirs = {f"{'sm' if kind == 'elf' else 'compute'}_{number}" for kind, number in images}
-    assert len(theirs) > 5 and set(planned(word, ":NVCC:", nvcc)) == theirs
+    assert len(theirs) > 5 and set(planned(word, f"NVCC={nvcc}")) == theirs
 
 
 def test_all_major_needs_nvcc_unless_nvidia_is_skipped(project):
