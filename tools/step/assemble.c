@@ -48,7 +48,7 @@ static bool assemble(const job *step, const char *ir_path) {
     TRY(assertions_check_ir(step->recipe, &ir.module, &ir.matched));
     /* Another copy of the assembler may call itself the same, so it runs again. */
     kiln_hash key = step_hash(fingerprint_of(step, ir.hash), step->recipe,
-                              STRINGS("program", "file", "kiln", "split", "werror"));
+                              STRINGS("program", "file", "kiln", "split", "werror", "relocatable"));
     buffer notes = {0}, images = {0};
     span bytes;
     record_write(&notes, "matched", ir.matched);
