@@ -17,6 +17,19 @@
 #define KILN_API
 #endif
 
+typedef struct kiln_dim3 {
+    uint32_t x, y, z;
+#if defined(__cplusplus) && __cplusplus >= 201103L
+    /* Takes CUDA's and HIP's dim3. */
+    template <class Dim3, class = decltype(Dim3::z)> kiln_dim3 &operator=(const Dim3 &from) {
+        x = from.x;
+        y = from.y;
+        z = from.z;
+        return *this;
+    }
+#endif
+} kiln_dim3;
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -95,6 +108,51 @@ KILN_API kiln_status kiln_copy_to_host(kiln_device *device, void *dst, const voi
 /* Waits for a stream (NULL: the default stream) and reports a kernel's fault. */
 KILN_API kiln_status kiln_sync(kiln_device *device, void *stream);
 
+/* ---- Streams, events and asynchronous copies. A program that calls none of these links none. ----
+ *
+ * Streams and events are the vendor's own (CUstream and CUevent, or HIP's), so they mix with those
+ * of cudart and PyTorch. A NULL stream is the default stream. On host and Metal each call waits for
+ * its stream and then does its work at once. */
+
+/* The stream does not synchronize with the default stream. The caller owns it until
+ * kiln_stream_destroy, which accepts NULL and lets queued work finish. */
+KILN_API kiln_status kiln_stream_create(kiln_device *device, void **out);
+KILN_API kiln_status kiln_stream_destroy(kiln_device *device, void *stream);
+
+/* Makes the stream's later work wait for the event's latest recording. */
+KILN_API kiln_status kiln_stream_wait(kiln_device *device, void *stream, void *event);
+
+/* Page-locked host memory, which lets a copy run beside the host's work. Zero bytes give NULL. The
+ * caller owns the memory until kiln_free_pinned, which accepts NULL. */
+KILN_API kiln_status kiln_alloc_pinned(kiln_device *device, size_t bytes, void **out);
+KILN_API kiln_status kiln_free_pinned(kiln_device *device, void *memory);
+
+/* These queue their work on the stream. A host buffer must stay as it is until that work is done,
+ * and the two ranges of a copy must not overlap. kiln_memset uses the low byte of `value`. */
+KILN_API kiln_status kiln_memset(kiln_device *device, void *dst, int value, size_t bytes,
+                                 void *stream);
+KILN_API kiln_status kiln_copy_on_device(kiln_device *device, void *dst, const void *src,
+                                         size_t bytes, void *stream);
+KILN_API kiln_status kiln_copy_to_device_async(kiln_device *device, void *dst, const void *src,
+                                               size_t bytes, void *stream);
+KILN_API kiln_status kiln_copy_to_host_async(kiln_device *device, void *dst, const void *src,
+                                             size_t bytes, void *stream);
+
+/* The caller owns the event until kiln_event_destroy, which accepts NULL. */
+KILN_API kiln_status kiln_event_create(kiln_device *device, void **out);
+KILN_API kiln_status kiln_event_destroy(kiln_device *device, void *event);
+
+/* The event is done once all that is now queued on the stream is. */
+KILN_API kiln_status kiln_event_record(kiln_device *device, void *event, void *stream);
+
+/* kiln_event_query sets *out_done to 1 or 0 at once, and kiln_event_sync waits. */
+KILN_API kiln_status kiln_event_query(kiln_device *device, void *event, int *out_done);
+KILN_API kiln_status kiln_event_sync(kiln_device *device, void *event);
+
+/* Waits for two recorded events, and gives the time from the first to the second. */
+KILN_API kiln_status kiln_event_elapsed(kiln_device *device, void *start, void *end,
+                                        float *out_milliseconds);
+
 /* ---- Packs ---- */
 
 typedef struct kiln_pack kiln_pack;
@@ -171,15 +229,11 @@ KILN_API kiln_status kiln_module_global(const kiln_module_info *module_info, con
 
 /* ---- Kernels ---- */
 
-typedef struct kiln_dim3 {
-    uint32_t x, y, z;
-} kiln_dim3;
-
 typedef enum kiln_launch_option_kind {
-    KILN_LAUNCH_CLUSTER = 1,     /* value.dims: blocks per cluster (NVIDIA, from sm_90) */
+    KILN_LAUNCH_CLUSTER = 1,     /* value.dims: blocks per cluster (from sm_90; gfx1250) */
     KILN_LAUNCH_COOPERATIVE = 2, /* value.number 1: all blocks are resident and may sync the grid */
     KILN_LAUNCH_PROGRAMMATIC = 3, /* value.number 1: may start before the stream's previous kernel
-                                    ends; devices that cannot overlap them run them in order */
+                                    ends, if its image was compiled for compute_90 or later */
     KILN_LAUNCH_SCRATCH = 4,      /* value.pointer: a kiln_scratch, in place of kiln's own pool */
     KILN_LAUNCH_VARIANT = 5 /* value.pointer: the kiln_kernel of one of this kernel's variants */
 } kiln_launch_option_kind;
@@ -225,6 +279,16 @@ KILN_API kiln_status kiln_kernel_occupancy(kiln_device *device, kiln_kernel *ker
 
 /* The CUfunction (for the context that a launch would use) or hipFunction_t. The pack owns it. */
 KILN_API kiln_status kiln_kernel_native(kiln_device *device, kiln_kernel *kernel, void **out);
+
+/* The image that serves a kernel on one device. The pack owns the strings. */
+typedef struct kiln_image_info {
+    const char *module_name, *target; /* as `kiln inspect` shows them: "saxpy", "sm_90a" */
+    int can_overlap; /* 1 if KILN_LAUNCH_PROGRAMMATIC takes effect for its kernels */
+} kiln_image_info;
+
+/* Tells which image the device got. It loads the kernel if no launch has yet. */
+KILN_API kiln_status kiln_kernel_image(kiln_device *device, kiln_kernel *kernel,
+                                       kiln_image_info *out);
 
 /* ---- Scratch memory, for kernels that ask for it ---- */
 
@@ -298,6 +362,7 @@ KILN_API kiln_status kiln_library_check(kiln_library *library, const kiln_librar
                                         const char *name, const char *interface_hex);
 KILN_API kiln_status kiln_library_attach(kiln_library *library, kiln_pack *pack, const char *name,
                                          const char *interface_hex);
+KILN_API kiln_status kiln_library_device_open(kiln_library *library, kiln_device **out);
 KILN_API void kiln_library_unload(kiln_library *library);
 KILN_API kiln_status kiln_library_launch(kiln_device *device, kiln_library *library,
                                          const kiln_launch_config *config, void **args,

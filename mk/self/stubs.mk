@@ -17,7 +17,12 @@ $(stubs_verdict):
 
 stub_objects := $(patsubst $(stubs_in)/%.c,$(stubs_out)/%.o,$(wildcard $(stubs_in)/*.c))
 $(stub_objects): $(stubs_out)/%.o: $(stubs_in)/%.c $(stubs_in)/stub.h mk/self/stubs.mk
-	$(call quiet,CC) $(compile) -fPIC -fvisibility=hidden -Os -fno-lto -c $< -o $@
+	$(call quiet,CC) $(compile) -fPIC -fvisibility=hidden $(call includes_for,$<) -Os -fno-lto -MMD -MP -c $< -o $@
+
+-include $(stub_objects:.o=.d)
+
+# The loader's search for a vendor's library, which needs only libc.
+stubs_search := $(addprefix $(work)/runtime/base/,library_search.o vendor_library.o)
 
 assemble_stub = $(CC) $(CPPFLAGS) $(CFLAGS) -g0 -c $< -o $@
 $(stubs_out)/first_call.o: $(stubs_in)/first_call.S $(stubs_in)/assembly.inc
@@ -31,7 +36,7 @@ $(BUILD)/lib/libkiln-cuda.a: $(stubs_out)/cuda-jumps.o
 $(BUILD)/lib/libkiln-nvrtc.a: $(stubs_out)/nvrtc-jumps.o
 $(BUILD)/lib/libkiln-hip.a: $(addprefix $(stubs_out)/,hip-jumps.o hsa-jumps.o hiprtc-jumps.o)
 $(BUILD)/lib/libkiln-hiprtc.a: $(stubs_out)/hiprtc-jumps.o
-$(stub_libraries:%=$(BUILD)/lib/libkiln-%.a): $(stub_objects) $(stubs_out)/first_call.o
+$(stub_libraries:%=$(BUILD)/lib/libkiln-%.a): $(stub_objects) $(stubs_out)/first_call.o $(stubs_search)
 	$(call quiet,AR) rm -f $@ && $(AR) rcsD $@ $^
 
 $(stub_libraries:%=$(BUILD)/lib/pkgconfig/kiln-%.pc): $(BUILD)/lib/pkgconfig/kiln-%.pc: mk/self/pkgconfig/stub.pc.in runtime/kiln.h

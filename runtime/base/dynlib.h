@@ -4,49 +4,53 @@
 #define KILN_DYNLIB_H
 
 #include "error.h"
+#include "vendor_library.h"
 
 #include <stdbool.h>
 #ifndef _WIN32
 #include <dlfcn.h>
 #endif
 
-/* The `stem` and `names` of each vendor's driver. */
-#ifdef _WIN32
-#define KILN_CUDA_FILES "nvcuda", "nvcuda.dll\0"
-#define KILN_HIP_FILES "amdhip64", "amdhip64_7.dll\0amdhip64_6.dll\0amdhip64.dll\0"
-#elif defined(__APPLE__)
-#define KILN_CUDA_FILES "CUDA", ""
-#define KILN_HIP_FILES "HIP", ""
-#else
-#define KILN_CUDA_FILES "libcuda", "libcuda.so.1\0"
-#define KILN_HIP_FILES                                                                      \
-    "libamdhip64", "libamdhip64.so.7\0libamdhip64.so.6\0libamdhip64.so.5\0libamdhip64.so\0" \
-                   "/opt/rocm/lib/libamdhip64.so\0"
-#endif
+typedef struct {
+    void *handle;   /* or NULL */
+    bool installed; /* its file is there, whether or not it could be loaded */
+} kiln_dynlib;
 
-/* Opens the file that the environment `variable` names; else a copy that the process already
- * holds, whose file name starts with `stem`; else the first of `names` (NUL-separated) to open. */
-kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char *names, void **out);
-
-/* Fills an array of function pointers from `names` (NUL-separated, each after a '!' for required or
- * a '?' for optional). Returns the first required one that is missing, or NULL. */
-const char *kiln_dynlib_bind(void *library, const char *names, void *table);
+/* Opens the file that the library's variable names; else a copy that the process already holds;
+ * else the first of its usual files. */
+kiln_status kiln_dynlib_open(const kiln_vendor_library *library, kiln_dynlib *out);
 
 /* The address of a symbol, or NULL. */
 #ifdef _WIN32
-void *kiln_dynlib_symbol(void *library, const char *name);
+void *kiln_dynlib_symbol(void *handle, const char *name);
 #else
-static inline void *kiln_dynlib_symbol(void *library, const char *name) {
-    return dlsym(library, name);
+static inline void *kiln_dynlib_symbol(void *handle, const char *name) {
+    return dlsym(handle, name);
 }
 #endif
 
 /* The file that a library was loaded from. */
-const char *kiln_dynlib_path(void *library);
+const char *kiln_dynlib_path(void *handle);
 
-/* For the vendors' X(need, field, symbol, parameters) tables. All return the vendor's status. */
+/* A function's name, and the field for its address in a struct of function pointers. */
+typedef struct {
+    const char *name;
+    uint16_t offset;
+    bool required;
+} kiln_import;
+
+/* Fills the struct from a list that ends with {0}. Returns the first required function that is
+ * missing, or NULL. */
+const char *kiln_dynlib_bind(void *handle, const kiln_import *imports, void *functions);
+
+/* A vendor's functions are listed as X(required or optional, name, parameters), and each returns
+ * the vendor's status. The struct's fields have the vendor's names, so a call can be searched for.
+ * Usage: typedef struct { LIST(KILN_IMPORT_FIELD) } table; KILN_IMPORT(table, required, cuInit) */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration
-#define KILN_DYNLIB_FIELD(need, field, symbol, parameters) int(*field) parameters;
-#define KILN_DYNLIB_NAME(need, field, symbol, parameters) need #symbol "\0"
+#define KILN_IMPORT_FIELD(need, function, parameters) int(*function) parameters;
+#define KILN_IMPORT(type, need, function) \
+    {.name = #function, .offset = offsetof(type, function), .required = KILN_NEED_##need},
+#define KILN_NEED_required true
+#define KILN_NEED_optional false
 
 #endif

@@ -1,15 +1,13 @@
-/* The part of dynlib.h that is the same on every system. */
+/* The piece of dynlib.h that is the same on every system. */
 #include "dynlib.h"
 
-#include <string.h>
-
-const char *kiln_dynlib_bind(void *library, const char *names, void *table) {
+const char *kiln_dynlib_bind(void *handle, const kiln_import *imports, void *functions) {
     const char *missing = NULL;
-    for (char *slot = table; *names; names += strlen(names) + 1, slot += sizeof(void *)) {
-        void *address = kiln_dynlib_symbol(library, names + 1);
-        memcpy(slot, &address, sizeof address);
-        if (!address && *names == '!' && !missing)
-            missing = names + 1;
+    for (; imports->name; imports++) {
+        void *address = kiln_dynlib_symbol(handle, imports->name);
+        memcpy((char *)functions + imports->offset, &address, sizeof address);
+        if (!address && imports->required && !missing)
+            missing = imports->name;
     }
     return missing;
 }

@@ -35,3 +35,13 @@ void kiln_error_prepend(const char *format, ...) {
     va_end(args);
     kiln_error_append(": %s", cause);
 }
+
+void kiln_error_save(kiln_saved_error *out) {
+    memcpy(out->text, message, strlen(message) + 1);
+}
+
+kiln_status kiln_error_restore_if_ok(const kiln_saved_error *saved, kiln_status status) {
+    if (status == KILN_OK)
+        memcpy(message, saved->text, strlen(saved->text) + 1);
+    return status;
+}

@@ -20,6 +20,14 @@ void kiln_error_append(const char *format, ...) KILN_MESSAGE;
 /* Says where the failure happened, in front of the message that says what it was. */
 void kiln_error_prepend(const char *format, ...) KILN_MESSAGE;
 
+/* For a call that may pass over failures on its way, and must leave the message alone if it
+ * succeeds. */
+typedef struct {
+    char text[KILN_ERROR_BYTES];
+} kiln_saved_error;
+void kiln_error_save(kiln_saved_error *out);
+kiln_status kiln_error_restore_if_ok(const kiln_saved_error *saved, kiln_status status);
+
 #define KILN_FAIL(status, ...) (kiln_error_set(__VA_ARGS__), (status))
 #define KILN_NO_MEMORY() KILN_FAIL(KILN_ERROR_MEMORY, "out of host memory")
 

@@ -1,4 +1,4 @@
-/* The fast path: two atomic loads, then the driver. */
+/* Checks a launch and hands it to the driver. */
 #include "pack.h"
 
 #include <limits.h>
@@ -73,11 +73,23 @@ static kiln_status check_config(kiln_pack *pack, uint32_t *index, const kiln_lau
     return config->option_count ? read_options(pack, config, index, out) : KILN_OK;
 }
 
-kiln_status kiln_pack_launch(kiln_device *device, kiln_pack *pack, const kiln_launch_config *config,
-                             void **args, uint32_t index) {
+static __attribute__((noinline, cold)) kiln_status blame(kiln_pack *pack, kiln_device *device,
+                                                         uint32_t index,
+                                                         const kiln_launch_config *config,
+                                                         kiln_status status) {
+    kiln_error_append(" [grid %u x %u x %u, block %u x %u x %u, %u shared bytes]", config->grid.x,
+                      config->grid.y, config->grid.z, config->block.x, config->block.y,
+                      config->block.z, config->shared_bytes);
+    return kiln_pack_blame(pack, device, index, status);
+}
+
+static __attribute__((noinline)) kiln_status launch_in_general(kiln_device *device, kiln_pack *pack,
+                                                               const kiln_launch_config *config,
+                                                               void **args, uint32_t index) {
     if (!device || !config)
         return KILN_FAIL(KILN_ERROR_ARGUMENT,
                          "a launch needs a device and a configuration, but one is NULL");
+    KILN_TRY(kiln_pack_ready(pack));
     kiln_launch_extras extras = {0};
     kiln_status status = check_config(pack, &index, config, args, &extras);
     if (status != KILN_OK)
@@ -92,17 +104,27 @@ kiln_status kiln_pack_launch(kiln_device *device, kiln_pack *pack, const kiln_la
         (function->traits && function->traits->shared_bytes > function->shared_limit))
         KILN_TRY(kiln_pack_function(pack, device, index, config->shared_bytes, &function));
 
-    status = function->traits
-                 ? kiln_launch_with_traits(device, pack, index, config, args, &extras)
-                 : device->driver->launch(
-                       device, atomic_load_explicit(&function->handle, memory_order_relaxed),
-                       config, args, config->option_count ? &extras : NULL);
-    if (status == KILN_OK)
-        return KILN_OK;
-    kiln_error_append(" [grid %u x %u x %u, block %u x %u x %u, %u shared bytes]", config->grid.x,
-                      config->grid.y, config->grid.z, config->block.x, config->block.y,
-                      config->block.z, config->shared_bytes);
-    return kiln_pack_blame(pack, device, index, status);
+    /* In code for an older GPU the wait was compiled out, so an overlap would be a data race. */
+    extras.programmatic &= function->can_overlap;
+    if (function->traits)
+        status = kiln_launch_with_traits(device, pack, index, config, args, &extras);
+    else
+        status = device->driver->launch(device, &function->loaded, config, args,
+                                        kiln_extras_if_any(&extras));
+    return status == KILN_OK ? KILN_OK : blame(pack, device, index, config, status);
+}
+
+/* Most launches are of a loaded kernel, with no options. They pass through as little code as can
+ * be, since the driver's own launch pushes this out of the processor's caches every time. */
+kiln_status kiln_pack_launch(kiln_device *device, kiln_pack *pack, const kiln_launch_config *config,
+                             void **args, uint32_t index) {
+    kiln_function *function = device && config ? kiln_pack_loaded(pack, device, index) : NULL;
+    if (!function || function->traits || !args || config->option_count || has_zero(config->grid) ||
+        has_zero(config->block) ||
+        config->shared_bytes > atomic_load_explicit(&function->shared_limit, memory_order_acquire))
+        return launch_in_general(device, pack, config, args, index);
+    kiln_status status = device->driver->launch(device, &function->loaded, config, args, NULL);
+    return status == KILN_OK ? KILN_OK : blame(pack, device, index, config, status);
 }
 
 kiln_status kiln_launch(kiln_device *device, kiln_kernel *kernel, const kiln_launch_config *config,
@@ -124,8 +146,8 @@ kiln_status kiln_kernel_occupancy(kiln_device *device, kiln_kernel *kernel, uint
     }
     if (block_threads == 0 || block_threads > INT_MAX)
         return KILN_FAIL(KILN_ERROR_ARGUMENT, "a block cannot have %u threads", block_threads);
-    kiln_status status = device->driver->occupancy(device, function->handle, (int)block_threads,
-                                                   shared_bytes, &blocks);
+    kiln_status status = device->driver->occupancy(device, function->loaded.handle,
+                                                   (int)block_threads, shared_bytes, &blocks);
     *out_blocks = (uint32_t)blocks;
     return kiln_pack_blame(kernel->pack, device, index, status);
 }

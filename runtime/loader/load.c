@@ -31,7 +31,7 @@ static kiln_status bind_device(kiln_pack *pack, kiln_device *device, kiln_bindin
     return KILN_OK;
 }
 
-/* kiln_module_global finds the rest behind the part that a hook is given. */
+/* kiln_module_global finds the rest behind the member that a hook is given. */
 typedef struct {
     kiln_module_info info;
     kiln_view *view;
@@ -41,12 +41,14 @@ typedef struct {
 
 static hooked describe(kiln_pack *pack, kiln_device *device, uint32_t image, kiln_module *module) {
     const kiln_image_record *record = kiln_view_image(pack->view, image);
-    return (hooked){
-        {device, kiln_view_string(pack->view, kiln_view_module(pack->view, record->module)->name),
-         kiln_view_string(pack->view, record->target), module->handle},
-        pack->view,
-        image,
-        module};
+    const kiln_module_record *owner = kiln_view_module(pack->view, record->module);
+    return (hooked){.info = {.device = device,
+                             .name = kiln_view_string(pack->view, owner->name),
+                             .target = kiln_view_string(pack->view, record->target),
+                             .native = module->handle},
+                    .view = pack->view,
+                    .image = image,
+                    .module = module};
 }
 
 kiln_status kiln_module_global(const kiln_module_info *module_info, const char *symbol,
@@ -96,12 +98,18 @@ static kiln_status load_image(kiln_pack *pack, kiln_device *device, uint32_t ima
     kiln_select_log(pack->view, kiln_view_image(pack->view, image)->module, &device->platform,
                     device->info.id);
     KILN_TRY(kiln_view_decode(pack->view, image, &module.image));
-    kiln_status status =
-        device->driver->load(device, &module, kiln_view_image(pack->view, image)->size);
+    const kiln_image_record *record = kiln_view_image(pack->view, image);
+    kiln_target target;
+    module.can_overlap = kiln_target_parse(kiln_view_string(pack->view, record->target), &target) &&
+                         kiln_target_can_overlap(&target, module.image, record->size);
+    kiln_status status = device->driver->load(device, &module, record->size);
     if (status == KILN_OK && pack->hooks.loaded) {
         hooked about = describe(pack, device, image, &module);
+        kiln_saved_error earlier;
+        kiln_error_save(&earlier);
         kiln_error_set("%s", "");
-        status = pack->hooks.loaded(pack->hooks.context, &about.info);
+        status = kiln_error_restore_if_ok(&earlier,
+                                          pack->hooks.loaded(pack->hooks.context, &about.info));
         if (status != KILN_OK) {
             kiln_error_prepend("the `loaded` hook failed");
             device->driver->unload(&module);
@@ -125,11 +133,11 @@ static kiln_status on_device(const kiln_device *device, kiln_status status) {
 /* Loads the image that serves a kernel or global, then finds the symbol in it. `out_bytes` is NULL
  * for a kernel. The caller holds the lock. */
 static kiln_status resolve(kiln_pack *pack, kiln_device *device, const kiln_symbol_record *symbol,
-                           uint32_t *out_site, void **out, size_t *out_bytes) {
-    uint32_t image;
+                           uint32_t *out_image, uint32_t *out_site, void **out, size_t *out_bytes) {
     kiln_module *module;
     KILN_TRY(on_device(
-        device, kiln_select_symbol(pack->view, symbol, &device->platform, &image, out_site)));
+        device, kiln_select_symbol(pack->view, symbol, &device->platform, out_image, out_site)));
+    uint32_t image = *out_image;
     const kiln_site_record *site = kiln_view_record(pack->view, KILN_TABLE_SITES, *out_site);
     const char *name = kiln_view_string(pack->view, site->symbol);
     KILN_TRY(load_image(pack, device, image, &module));
@@ -144,15 +152,16 @@ static kiln_status load_function(kiln_pack *pack, kiln_device *device, uint32_t 
     kiln_binding *binding;
     KILN_TRY(bind_device(pack, device, &binding));
     *out = &binding->functions[index];
-    if (atomic_load(&(*out)->handle))
+    if (atomic_load(&(*out)->loaded.handle))
         return KILN_OK;
     void *handle;
     uint32_t site;
-    KILN_TRY(resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_KERNELS, index), &site,
-                     &handle, NULL));
+    KILN_TRY(resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_KERNELS, index),
+                     &(*out)->image, &site, &handle, NULL));
+    (*out)->can_overlap = binding->modules[(*out)->image].can_overlap;
     (*out)->traits = kiln_view_traits(pack->view, site);
     atomic_store(&(*out)->shared_limit, device->driver->allow_shared ? 0 : UINT32_MAX);
-    atomic_store(&(*out)->handle, handle);
+    atomic_store(&(*out)->loaded.handle, handle);
     return KILN_OK;
 }
 
@@ -167,7 +176,8 @@ kiln_status kiln_pack_function(kiln_pack *pack, kiln_device *device, uint32_t in
         if (function->traits && function->traits->block_threads)
             shared_bytes = function->traits->shared_bytes;
         if (shared_bytes > limit)
-            allowed = device->driver->allow_shared(device, function->handle, shared_bytes, &limit);
+            allowed =
+                device->driver->allow_shared(device, function->loaded.handle, shared_bytes, &limit);
         if (allowed == KILN_OK)
             atomic_store(&function->shared_limit, limit);
     }
@@ -178,7 +188,7 @@ kiln_status kiln_pack_function(kiln_pack *pack, kiln_device *device, uint32_t in
 static kiln_status realize(kiln_pack *pack, kiln_device *device, uint32_t index, void **out) {
     kiln_function *function;
     KILN_TRY(kiln_pack_function(pack, device, index, 0, &function));
-    *out = function->handle;
+    *out = function->loaded.handle;
     if (!device->driver->realize)
         return KILN_OK;
     return kiln_pack_blame(pack, device, index, device->driver->realize(device, *out, out));
@@ -187,6 +197,19 @@ static kiln_status realize(kiln_pack *pack, kiln_device *device, uint32_t index,
 kiln_status kiln_kernel_native(kiln_device *device, kiln_kernel *kernel, void **out) {
     KILN_REQUIRE(device && kernel && out);
     return realize(kernel->pack, device, kiln_kernel_index(kernel), out);
+}
+
+kiln_status kiln_kernel_image(kiln_device *device, kiln_kernel *kernel, kiln_image_info *out) {
+    KILN_REQUIRE(device && kernel && out);
+    kiln_view *view = kernel->pack->view;
+    kiln_function *function;
+    KILN_TRY(kiln_pack_function(kernel->pack, device, kiln_kernel_index(kernel), 0, &function));
+    const kiln_image_record *image = kiln_view_image(view, function->image);
+    *out = (kiln_image_info){
+        .module_name = kiln_view_string(view, kiln_view_module(view, image->module)->name),
+        .target = kiln_view_string(view, image->target),
+        .can_overlap = function->can_overlap};
+    return KILN_OK;
 }
 
 kiln_status kiln_kernel_preload(kiln_device *device, kiln_kernel *kernel) {
@@ -240,17 +263,17 @@ kiln_status kiln_pack_check_device(kiln_device *device, kiln_pack *pack) {
 kiln_status kiln_global_find(kiln_device *device, kiln_pack *pack, const char *name,
                              void **out_address, size_t *out_bytes) {
     KILN_REQUIRE(device && pack && name && out_address);
-    uint32_t index, site;
+    uint32_t index, image, site;
     size_t bytes;
     KILN_TRY(kiln_pack_ready(pack));
     KILN_TRY(kiln_view_find(pack->view, KILN_TABLE_GLOBAL_NAMES, name, &index));
     kiln_lock_acquire(&pack->lock);
     kiln_status status =
-        resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_GLOBALS, index), &site,
-                out_address, out_bytes ? out_bytes : &bytes);
+        resolve(pack, device, kiln_view_record(pack->view, KILN_TABLE_GLOBALS, index), &image,
+                &site, out_address, out_bytes ? out_bytes : &bytes);
     kiln_lock_release(&pack->lock);
-    if (status == KILN_ERROR_NO_IMAGE && device->platform.target.vendor == KILN_VENDOR_HIP)
-        kiln_error_append(". HIP finds a static variable only if %s.exports names it",
+    if (status == KILN_ERROR_NO_IMAGE && device->driver->hidden_globals)
+        kiln_error_append(". %s only if %s.exports names it", device->driver->hidden_globals,
                           pack->view->name);
     return status;
 }

@@ -7,10 +7,12 @@
 
 /* Launches read these without the lock. */
 typedef struct {
-    _Atomic(void *) handle;
+    kiln_loaded_kernel loaded;
     _Atomic uint32_t shared_limit;    /* only grows */
     _Atomic uint32_t fallback;        /* the kernel's default variant, or 0 until it is known */
-    const kiln_traits_record *traits; /* set before `handle` */
+    const kiln_traits_record *traits; /* these three are set before `loaded.handle` */
+    uint32_t image;
+    bool can_overlap;
 } kiln_function;
 
 typedef struct {
@@ -47,6 +49,11 @@ kiln_status kiln_pack_function(kiln_pack *pack, kiln_device *device, uint32_t in
 kiln_status kiln_pack_launch(kiln_device *device, kiln_pack *pack, const kiln_launch_config *config,
                              void **args, uint32_t index);
 
+/* NULL if the driver has nothing to do but a plain launch. */
+static inline const kiln_launch_extras *kiln_extras_if_any(const kiln_launch_extras *extras) {
+    return extras->cluster.x || extras->cooperative || extras->programmatic ? extras : NULL;
+}
+
 /* traits.c: the launch of a kernel that has some. */
 kiln_status kiln_launch_with_traits(kiln_device *device, kiln_pack *pack, uint32_t index,
                                     const kiln_launch_config *config, void **args,
@@ -64,7 +71,8 @@ static inline kiln_function *kiln_pack_loaded(kiln_pack *pack, const kiln_device
                                               uint32_t index) {
     kiln_binding *binding =
         atomic_load_explicit(&pack->bindings[device->slot], memory_order_acquire);
-    return binding && atomic_load_explicit(&binding->functions[index].handle, memory_order_acquire)
+    return binding && atomic_load_explicit(&binding->functions[index].loaded.handle,
+                                           memory_order_acquire)
                ? &binding->functions[index]
                : NULL;
 }

@@ -7,9 +7,8 @@
 
 typedef struct {
     kiln_device *device;
-    const struct kiln_stream_api *api; /* NULL where a launch has ended when it returns */
+    const kiln_pool_driver *driver; /* NULL where a launch has ended when it returns */
     kiln_stream_scope scope;
-    int capture_mode; /* the thread's own */
     void *stream;
     struct kiln_pooled *buffer; /* NULL if a graph has it */
 } kiln_lease;

@@ -56,6 +56,7 @@ static kiln_status apply_geometry(const kiln_traits_record *traits, kiln_launch_
     }
     if (traits->cluster > 1) {
         extras->cluster = (kiln_dim3){traits->cluster, 1, 1};
+        extras->spread_cluster = true;
         if (__builtin_mul_overflow(config->grid.x, traits->cluster, &config->grid.x))
             return KILN_FAIL(KILN_ERROR_ARGUMENT, "the grid overflows with %u blocks for each",
                              traits->cluster);
@@ -67,17 +68,15 @@ static kiln_status apply_geometry(const kiln_traits_record *traits, kiln_launch_
 
 typedef struct {
     kiln_device *device;
-    void *handle;
+    kiln_loaded_kernel *kernel;
     kiln_launch_config config;
     kiln_launch_extras *extras;
     void **args, *scratch; /* one of `args` points at `scratch` */
 } prepared;
 
 static kiln_status queue(prepared *job) {
-    const kiln_launch_extras *extras = job->extras;
-    bool plain = !extras->cluster.x && !extras->cooperative && !extras->programmatic;
-    return job->device->driver->launch(job->device, job->handle, &job->config, job->args,
-                                       plain ? NULL : extras);
+    return job->device->driver->launch(job->device, job->kernel, &job->config, job->args,
+                                       kiln_extras_if_any(job->extras));
 }
 
 static kiln_status queue_with_scratch(prepared *job, size_t bytes, size_t alignment) {
@@ -110,17 +109,22 @@ static kiln_status queue_with_scratch(prepared *job, size_t bytes, size_t alignm
 kiln_status kiln_launch_with_traits(kiln_device *device, kiln_pack *pack, uint32_t index,
                                     const kiln_launch_config *config, void **args,
                                     kiln_launch_extras *extras) {
-    const kiln_function *function = kiln_pack_loaded(pack, device, index);
+    kiln_function *function = kiln_pack_loaded(pack, device, index);
     const kiln_traits_record *traits = function->traits;
     kiln_range params =
         ((const kiln_symbol_record *)kiln_view_record(pack->view, KILN_TABLE_KERNELS, index))
             ->params;
     void *nearby[ARGUMENTS_ON_STACK + KILN_MAX_HIDDEN];
-    prepared job = {device, function->handle, *config, extras, nearby, NULL};
+    prepared job = {.device = device,
+                    .kernel = &function->loaded,
+                    .config = *config,
+                    .extras = extras,
+                    .args = nearby};
     size_t bytes;
     KILN_TRY(check_rules(pack->view, params, traits->rules, args));
     KILN_TRY(size_scratch(traits, config->grid, &bytes));
     KILN_TRY(apply_geometry(traits, &job.config, extras));
+    extras->programmatic &= function->can_overlap;
     if (params.count > ARGUMENTS_ON_STACK)
         job.args = malloc(((size_t)params.count + KILN_MAX_HIDDEN) * sizeof *job.args);
     if (!job.args)

@@ -19,6 +19,8 @@ template <class T> struct Reduced<T *, std::enable_if_t<!std::is_class_v<T>>> {
     using type = typename Reduced<T>::type *;
 };
 
+template <> struct Reduced<const void *> { using type = void *; };
+
 template <class T> struct Reduced<T *const> { using type = typename Reduced<T *>::type const; };
 
 template <class Result, class... Params> struct Reduced<Result(Params...)> {
@@ -34,7 +36,7 @@ static_assert(!same_abi<int(int *), int(long *)> && !same_abi<int(void **), int(
 #define TEXT_AFTER_MACROS(name) TEXT_OF(name)
 #define TEXT_OF(name) #name
 // NOLINTBEGIN(bugprone-macro-parentheses): `parameters` is part of a type
-#define CHECK_FUNCTION(need, field, symbol, parameters)                 \
+#define CHECK_FUNCTION(need, symbol, parameters)                        \
     static_assert(same_abi<decltype(symbol), int parameters>, #symbol); \
     static_assert(sizeof #symbol == sizeof TEXT_AFTER_MACROS(symbol), #symbol);
 // NOLINTEND(bugprone-macro-parentheses)

@@ -4,28 +4,21 @@
 
 #include <cuda.h>
 
-#define KILN_CAPTURE_ID cuuint64_t
-#include "../../runtime/addons/tune/timer_api.h"
+// A header declares only its own release's versions of these, and drivers export all of them.
+#undef cuEventElapsedTime
+#undef cuStreamGetCaptureInfo_v2
+#if CUDA_VERSION < 12040
+extern "C" CUresult cuFuncLoad(CUfunction);
+#endif
+#if CUDA_VERSION >= 13000
+extern "C" CUresult cuEventElapsedTime(float *, CUevent, CUevent);
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream, CUstreamCaptureStatus *, cuuint64_t *,
+                                              CUgraph *, const CUgraphNode **, size_t *);
+#endif
 
 KILN_CUDA_FUNCTIONS(CHECK_FUNCTION)
+KILN_CUDA_STREAM_FUNCTIONS(CHECK_FUNCTION)
 KILN_CUDA_CONSTANTS(CHECK_CONSTANT)
-
-#define CHECK_SHARED(need, field, cuda, hip, parameters) \
-    CHECK_FUNCTION(need, field, cuda, parameters)
-#define CHECK_SHARED_CONSTANT(name, cuda, hip, value) CHECK_CONSTANT(cuda, value)
-// CUDA 13 declares later versions of two of these, and its drivers still export the earlier ones.
-#if CUDA_VERSION < 13000
-#undef cuEventElapsedTime
-KILN_STREAM_FUNCTIONS(CHECK_SHARED)
-KILN_TIMER_FUNCTIONS(CHECK_SHARED)
-#endif
-KILN_GRAPH_FUNCTIONS(CHECK_SHARED)
-KILN_PAUSE_FUNCTIONS(CHECK_SHARED)
-KILN_FILL_FUNCTIONS(CHECK_SHARED, CUdeviceptr)
-KILN_STREAM_CONSTANTS(CHECK_SHARED_CONSTANT)
-static_assert(sizeof(cuuint64_t) == sizeof(unsigned long long));
-static_assert(+KILN_OBJECT_NO_SYNC == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC &&
-              +KILN_OBJECT_MOVE == CU_GRAPH_USER_OBJECT_MOVE);
 
 #define SAME_PLACE(ours, field, theirs, their_field) \
     static_assert(offsetof(ours, field) == offsetof(theirs, their_field))

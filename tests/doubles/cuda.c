@@ -14,9 +14,17 @@ struct CUctx_st {
     int device;
     atomic_bool alive;
     atomic_int resets;
+    unsigned long long id; /* of a context that is not a primary one: its address may come again */
+};
+
+struct CUfunc_st {
+    struct CUkern_st *kernel; /* NULL in a CUkernel, which starts with one of these */
+    CUcontext context;
+    int resets;
 };
 
 struct CUkern_st {
+    struct CUfunc_st itself;
     struct CUlib_st *library;
     atomic_int shared_limit[DOUBLE_MOST_DEVICES];
 };
@@ -25,6 +33,8 @@ struct CUlib_st {
     int architecture; /* 0 for PTX */
     atomic_int kernel_count;
     struct CUkern_st kernels[16];
+    atomic_int function_count;
+    struct CUfunc_st functions[256];
 };
 
 static char architectures[DOUBLE_MOST_DEVICES][64];
@@ -56,6 +66,8 @@ static void shut_down(void) {
 
 CUresult cuInit(unsigned flags) {
     ENTER();
+    if (getenv("DOUBLE_BROKEN"))
+        return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
     starter = getpid();
     if (getenv("DOUBLE_SHUTS_DOWN"))
         atexit(shut_down);
@@ -110,6 +122,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
     (void)device;
+    double_wait(&double_state);
     double_state.retained--;
     return double_state.shut_down ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;
 }
@@ -122,8 +135,9 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device) {
 
 /* Stands for cuCtxCreate, whose parameters differ by release. The caller frees it. */
 CUcontext double_new_context(int device) {
+    static atomic_uint made;
     CUcontext context = malloc(sizeof *context);
-    *context = (struct CUctx_st){.device = device, .alive = true};
+    *context = (struct CUctx_st){.device = device, .alive = true, .id = ++made};
     return context;
 }
 
@@ -182,24 +196,65 @@ CUresult cuStreamSynchronize(CUstream stream) {
     return double_finish(stream_of(stream));
 }
 
-/* Every stream is of the first device's primary context. */
+static CUcontext context_of(CUstream stream) {
+    if (stream && stream != DOUBLE_PER_THREAD)
+        return &primaries[stream_of(stream)->device];
+    return depth ? stack[depth - 1] : NULL;
+}
+
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
     ENTER();
-    *context = stream ? primaries : depth ? stack[depth - 1] : NULL;
+    *context = context_of(stream);
     return *context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
     ENTER();
-    *id = (unsigned long long)context + context->resets;
+    if (!context)
+        context = context_of(NULL);
+    if (!context)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    *id = context->id ? context->id : (unsigned long long)context + context->resets;
     return context->alive ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
-CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t bytes) {
+CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t bytes, CUstream stream) {
     ENTER_CONTEXT();
-    ((unsigned char *)address)[bytes - 1] = value;
-    double_state.fills++;
-    return CUDA_SUCCESS;
+    return double_fill((void *)address, value, bytes, stream);
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+    ENTER_CONTEXT();
+    return double_copy((void *)to, from, bytes, stream);
+}
+
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
+    return cuMemcpyHtoDAsync((CUdeviceptr)to, (const void *)from, bytes, stream);
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+    return cuMemcpyHtoDAsync(to, (const void *)from, bytes, stream);
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+    ENTER_CONTEXT();
+    return flags == CU_MEMHOSTALLOC_PORTABLE ? double_pin(memory, bytes) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemFreeHost(void *memory) {
+    ENTER_CONTEXT();
+    return double_unpin(memory);
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+    ENTER_CONTEXT();
+    *stream = double_new_stream(context_of(NULL)->device);
+    return flags == CU_STREAM_NON_BLOCKING ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+    ENTER();
+    return double_destroy_stream(stream);
 }
 
 #undef cuEventElapsedTime /* CUDA 13's header has a second version only; its driver has both */
@@ -257,6 +312,7 @@ CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *nam
     ENTER();
     *kernel = &library->kernels[library->kernel_count++];
     (*kernel)->library = library;
+    double_state.resident++;
     for (int i = 0; i < DOUBLE_MOST_DEVICES; i++)
         (*kernel)->shared_limit[i] = DOUBLE_DEFAULT_SHARED;
     return *name ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
@@ -272,8 +328,8 @@ CUresult cuLibraryGetGlobal(CUdeviceptr *address, size_t *bytes, CUlibrary libra
 
 CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel) {
     ENTER_CONTEXT();
-    *function = (CUfunction)kernel;
-    double_state.resident++;
+    *function = &kernel->library->functions[kernel->library->function_count++];
+    **function = (struct CUfunc_st){kernel, context_of(NULL), context_of(NULL)->resets};
     return CUDA_SUCCESS;
 }
 
@@ -306,10 +362,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
                         unsigned by, unsigned bz, unsigned shared, CUstream stream, void **args,
                         void **extra) {
     ENTER();
-    CUcontext context = stream ? primaries : depth ? stack[depth - 1] : NULL;
+    CUcontext context = context_of(stream);
     if (!context || !context->alive)
         return context ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_CONTEXT;
-    CUkernel kernel = (CUkernel)function;
+    /* A CUfunction belongs to one context, and dies with it. */
+    if (function->kernel && (function->context != context || function->resets != context->resets))
+        return CUDA_ERROR_INVALID_HANDLE;
+    CUkernel kernel = function->kernel ? function->kernel : (CUkernel)function;
+    double_state.by_function += function->kernel != NULL;
     int device = context->device, built = kernel->library->architecture;
     if (built && (built / 10 != architecture_of(device) / 10 || built > architecture_of(device)))
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
@@ -329,6 +389,9 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
         if (at->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
             double_state.cluster = (int)(at->value.clusterDim.x * 100 +
                                          at->value.clusterDim.y * 10 + at->value.clusterDim.z);
+        if (at->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE)
+            double_state.spread =
+                at->value.clusterSchedulingPolicyPreference == CU_CLUSTER_SCHEDULING_POLICY_SPREAD;
         if (at->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
             double_state.cooperative = at->value.cooperative;
         if (at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)

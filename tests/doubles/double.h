@@ -3,6 +3,7 @@
  *
  *   DOUBLE_DEVICES  architectures, separated by spaces      DOUBLE_VERSION  the driver's version
  *   DOUBLE_IMAGE    a file to which each loaded image's first 64 bytes are appended
+ *   DOUBLE_BROKEN   if set, the driver is installed but does not start
  *   DOUBLE_SHUTS_DOWN  if set, CUDA shuts down from an atexit handler, as the real one does */
 #ifndef DOUBLE_H
 #define DOUBLE_H
@@ -20,7 +21,10 @@ typedef struct {
     atomic_int starts, loads, unloads, launches, resident, retained, last_device,
         last_first_argument;
     _Atomic(void *) last_context;
-    atomic_int cluster, cooperative, programmatic;
+    atomic_int cluster, cooperative, programmatic, spread;
+    atomic_int by_function;     /* launches that were given a CUfunction, not a CUkernel */
+    atomic_int streams, pinned; /* alive */
+    _Atomic(void (*)(void)) while_waiting; /* runs in the calls that wait for kernels */
     atomic_int allocations, frees, fills, capturing;
     atomic_uint last_grid, last_block, last_shared; /* in x */
     atomic_int watched, watch_count; /* a launch's arguments from `watched` on go to last_hidden */
@@ -47,6 +51,12 @@ static inline int double_version(int usual) {
 
 static inline bool double_fails(double_counters *state) {
     return state->shut_down || (state->fail_in > 0 && --state->fail_in == 0);
+}
+
+static inline void double_wait(double_counters *state) {
+    void (*function)(void) = atomic_exchange(&state->while_waiting, NULL);
+    if (function)
+        function();
 }
 
 static inline void double_record_image(const void *image) {

@@ -1,5 +1,5 @@
 /* A libamdhip64 with no GPU behind it, compiled against AMD's own headers. With DOUBLE_ROCM6 it
- * also has the two entry points that those headers predate. */
+ * also has the entry points that those headers predate. */
 #include "double.h"
 
 #include <hip/hip_runtime_api.h>
@@ -17,12 +17,20 @@ struct ihipModule_t {
 static char architectures[DOUBLE_MOST_DEVICES][64];
 static _Thread_local int current;
 
+#if HIP_VERSION_MAJOR < 7
+#define SOURCE_POINTER void *
+#else
+#define SOURCE_POINTER const void *
+#endif
+
 #define ENTER()                      \
     if (double_fails(&double_state)) \
     return hipErrorUnknown
 
 hipError_t hipGetDeviceCount(int *count) {
     ENTER();
+    if (getenv("DOUBLE_BROKEN"))
+        return hipErrorInsufficientDriver;
     double_state.starts++;
     *count = double_device_count(architectures);
     return *count ? hipSuccess : hipErrorNoDevice;
@@ -89,7 +97,7 @@ hipError_t hipPointerGetAttribute(void *value, hipPointer_attribute which, hipDe
     return which == HIP_POINTER_ATTRIBUTE_BUFFER_ID ? hipSuccess : hipErrorInvalidValue;
 }
 
-hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void *from, size_t bytes) {
+hipError_t hipMemcpyHtoD(hipDeviceptr_t to, SOURCE_POINTER from, size_t bytes) {
     ENTER();
     memcpy(to, from, bytes);
     return hipSuccess;
@@ -104,11 +112,38 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
     return double_finish(stream_of(stream));
 }
 
-hipError_t hipMemsetD8(hipDeviceptr_t address, unsigned char value, size_t bytes) {
+hipError_t hipMemsetD8Async(hipDeviceptr_t address, unsigned char value, size_t bytes,
+                            hipStream_t stream) {
     ENTER();
-    ((unsigned char *)address)[bytes - 1] = value;
-    double_state.fills++;
-    return hipSuccess;
+    return double_fill(address, value, bytes, stream);
+}
+
+hipError_t hipMemcpyAsync(void *to, const void *from, size_t bytes, hipMemcpyKind kind,
+                          hipStream_t stream) {
+    ENTER();
+    return kind == hipMemcpyHostToHost ? hipErrorInvalidValue
+                                       : double_copy(to, from, bytes, stream);
+}
+
+hipError_t hipHostMalloc(void **memory, size_t bytes, unsigned flags) {
+    ENTER();
+    return flags == hipHostMallocPortable ? double_pin(memory, bytes) : hipErrorInvalidValue;
+}
+
+hipError_t hipHostFree(void *memory) {
+    ENTER();
+    return double_unpin(memory);
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
+    ENTER();
+    *stream = double_new_stream(current);
+    return flags == hipStreamNonBlocking ? hipSuccess : hipErrorInvalidValue;
+}
+
+hipError_t hipStreamDestroy(hipStream_t stream) {
+    ENTER();
+    return double_destroy_stream(stream);
 }
 
 DOUBLE_STREAM_FUNCTIONS(hip, hipError_t, hipEvent_t, hipStream_t, hipStreamCaptureMode,
@@ -192,4 +227,43 @@ hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned gx,
     double_state.cooperative = 1;
     return hipModuleLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, args, NULL);
 }
+
+#if HIP_VERSION_MAJOR < 6
+hipError_t hipUserObjectCreate(void **out, void *object, void (*destructor)(void *), unsigned count,
+                               unsigned flags) {
+    static _Thread_local double_object made;
+    made = (double_object){destructor, object};
+    *out = &made;
+    return count == 1 && flags == 1 ? hipSuccess : hipErrorInvalidValue;
+}
+
+hipError_t hipGraphRetainUserObject(double_stream *graph, const double_object *object,
+                                    unsigned count, unsigned flags) {
+    graph->destructor = object->destructor;
+    graph->object = object->object;
+    graph->objects += count == 1 && flags == 1;
+    return hipSuccess;
+}
+
+typedef struct {
+    unsigned grid[3], block[3], shared;
+    hipStream_t stream;
+    struct {
+        int id, padding, words[16];
+    } * attributes;
+    unsigned attribute_count;
+} launch_config;
+
+hipError_t hipDrvLaunchKernelEx(const launch_config *config, hipFunction_t function, void **args,
+                                void **extra) {
+    for (unsigned i = 0; i < config->attribute_count; i++) {
+        const int *words = config->attributes[i].words;
+        if (config->attributes[i].id == 4)
+            double_state.cluster = words[0] * 100 + words[1] * 10 + words[2];
+    }
+    return hipModuleLaunchKernel(function, config->grid[0], config->grid[1], config->grid[2],
+                                 config->block[0], config->block[1], config->block[2],
+                                 config->shared, config->stream, args, extra);
+}
+#endif
 #endif

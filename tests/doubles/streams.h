@@ -15,6 +15,7 @@ typedef struct {
     void (*destructor)(void *); /* of the last object that the graph took */
     void *object;
     int objects;
+    int device; /* whose primary context it belongs to */
 } double_stream;
 
 #ifdef DOUBLE_IMPLEMENTATION
@@ -69,6 +70,46 @@ static inline void double_note_launch(void *stream, unsigned grid, unsigned bloc
     double_state.last_shared = shared;
     for (int i = 0; i < double_state.watch_count; i++)
         double_state.last_hidden[i] = *(void **)args[double_state.watched + i];
+}
+
+static inline void *double_new_stream(int device) {
+    double_stream *stream = calloc(1, sizeof *stream);
+    stream->device = device;
+    double_state.streams++;
+    return stream;
+}
+
+static inline int double_destroy_stream(void *stream) {
+    free(stream);
+    double_state.streams--;
+    return 0;
+}
+
+static inline int double_pin(void **memory, size_t bytes) {
+    *memory = malloc(bytes);
+    double_state.pinned++;
+    return 0;
+}
+
+static inline int double_unpin(void *memory) {
+    free(memory);
+    double_state.pinned--;
+    return 0;
+}
+
+/* The tuner fills hundreds of megabytes before each launch, so only a fill's end is written. */
+static inline int double_fill(void *to, unsigned char value, size_t bytes, void *stream) {
+    size_t written = bytes < 4096 ? bytes : 4096;
+    memset((char *)to + bytes - written, value, written);
+    stream_of(stream)->queued++;
+    double_state.fills++;
+    return 0;
+}
+
+static inline int double_copy(void *to, const void *from, size_t bytes, void *stream) {
+    memcpy(to, from, bytes);
+    stream_of(stream)->queued++;
+    return 0;
 }
 
 /* V is the vendor's prefix, and the types are its own. A kernel takes a microsecond for each

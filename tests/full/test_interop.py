@@ -95,7 +95,7 @@ def test_the_example_starts_without_a_compute_driver(built, lavapipe):
 def test_the_vendors_libraries_have_the_entry_points(vendor):
     library = need(TOOLS / "hip6/lib/libamdhip64.so.6" if vendor == "hip" else cuda_root() / "lib/stubs/libcuda.so")
     source = "".join((ROOT / "runtime/addons/interop" / name).read_text() for name in ("vendor_api.h", f"{vendor}.c"))
-    called = set(re.findall(rf"(?:, |[!?])({'hip' if vendor == 'hip' else 'cu'}[A-Z]\w+)", source))
+    called = set(re.findall(rf"(?:, |.name = .)({'hip' if vendor == 'hip' else 'cu'}[A-Z]\w+)", source))
     exported = set(re.findall(r" T (\w+)", run("nm", "-D", library)))
     assert len(called) > 12 and called - exported <= {"hipExternalMemoryGetMappedMipmappedArray"}
 

@@ -113,7 +113,9 @@ def test_the_toolkits_stub_is_no_driver(built, tmp_path):
 
 
 def test_a_driver_from_before_cuda_12_is_named(built):
-    assert "kiln needs a driver for CUDA 12.0" in report(built, {"KILN_CUDA_LIBRARY": built / "hip5.so", "KILN_DEVICE": "cuda"})
+    built.run("cc", "-shared", "-fPIC", built.write("old.c", "int cuInit(unsigned flags) { return flags; }"), "-o", "old.so")
+    assert "kiln needs a driver for CUDA 12.0" in report(built, {"KILN_CUDA_LIBRARY": built / "old.so", "KILN_DEVICE": "cuda"})
+    assert "hip5.so (another library)" in report(built, {"KILN_CUDA_LIBRARY": built / "hip5.so", "KILN_DEVICE": "cuda"})
 
 
 @pytest.mark.parametrize("name", ["libamdhip64.so", "libamdhip64-1a2b3c4d.so.6"])
@@ -140,21 +142,22 @@ def test_real_hip_runtimes_have_every_required_symbol(built, library):
 
 def test_hip_6_has_the_newer_symbols():
     exported = run("nm", "-D", need(TOOLS / "hip6/lib/libamdhip64.so.6"))
-    names = re.findall(r'X\("[!?]",\s+\w+,\s+(\w+)', (ROOT / "runtime/driver/hip/hip_api.h").read_text())
-    assert len(names) > 15 and [name for name in names if f" {name}@" not in exported] == []
+    names = re.findall(r'X\((?:required|optional),\s+(\w+)', (ROOT / "runtime/driver/hip/hip_api.h").read_text())
+    assert len(names) > 15 and [name for name in names if f" {name}@" not in exported] == ["hipDrvLaunchKernelEx"]
 
 
-@pytest.mark.parametrize("vendor", ["cuda", "cuda12", "hip"])
-def test_declarations_match_the_vendors_headers(tmp_path, vendor):
-    if vendor == "hip":
-        need("/usr/include/hip/hip_runtime_api.h")
-        flags = HIP
-    else:
-        root = cuda_root() if vendor == "cuda" else next(need(TOOLS / "cuda12/targets").iterdir())
-        flags = ["-isystem", root / "include"]
-    source = TESTS / f"doubles/abi_{vendor.rstrip('12')}.cpp"
-    run("c++", "-std=c++17", *runtime_includes(), *flags, source, "-o", tmp_path / "abi")
+HEADERS = {"cuda": "cuda13/targets/*", "cuda12.0": "cuda12.0-headers/targets/*", "cuda12.9": "cuda12/targets/*",
+           "hip5": None, "hip6": "hip6", "hip7": "rocm7"}
+
+
+@pytest.mark.parametrize("release", HEADERS)
+def test_declarations_and_doubles_match_the_vendors_headers(tmp_path, release):
+    vendor = release.rstrip("0123456789.")
+    folder = need(*TOOLS.glob(f"{HEADERS[release]}/include"), release) if HEADERS[release] else need("/usr/include/hip").parent
+    flags = [*HIP, *(["-isystem", folder] if HEADERS[release] else [])]
+    run("c++", "-std=c++17", *runtime_includes(), *flags, TESTS / f"doubles/abi_{vendor}.cpp", "-o", tmp_path / "abi")
     assert run(tmp_path / "abi") == ""
+    run("cc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", *flags, TESTS / f"doubles/{vendor}.c")
 
 
 def test_the_loader_is_tiny_quiet_and_passive(prefix, built):
@@ -165,6 +168,7 @@ def test_the_loader_is_tiny_quiet_and_passive(prefix, built):
     # All of it has under 40 KB of code. What a program links is under that with its tables and messages too.
     assert 10_000 < sum(int(row[0]) for row in rows if row[5] in linked - {"xxhash.o"}) < 40_000
     assert 10_000 < sum(map(int, re.findall(r"^\.text\S* +(\d+)", run("size", "-A", archive), re.M))) < 40_000
+    assert "launch.o" in linked and "streams.o" in linked
     assert not re.search(r"\.(init_array|fini_array|ctors)", run("readelf", "-SW", archive))
     noisy = re.findall(r"(\w+)\.o: +U (_?exit|abort|f?printf|f?puts|perror|__assert_fail|(?:cu|hip)[A-Z]\w*)$", run("nm", "-A", archive), re.M)
     assert noisy == [("log", "fprintf")]  # which KILN_LOG asks for

@@ -2,7 +2,7 @@
 #include "shared_types.h"
 
 #include "demo.h"
-#include "expect.h"
+#include "stream_check.h"
 
 #include <pthread.h>
 
@@ -181,6 +181,18 @@ static void zeros_in_a_launch(void) {
     FAILS(KILN_ERROR_ARGUMENT, "NULL", demo_anonymous(device, NULL, out));
 }
 
+static void streams_and_events(void) {
+    kiln_launch_config config = one;
+    double value = 0;
+    check_streams(device);
+    OK(kiln_stream_create(device, &config.stream));
+    OK(demo_file_local(device, &config, out));
+    OK(kiln_copy_to_host_async(device, &value, out, sizeof value, config.stream));
+    OK(kiln_sync(device, config.stream));
+    OK(kiln_stream_destroy(device, config.stream));
+    EXPECT(value == 4);
+}
+
 static void fingerprints_on_the_device(void) {
     OK(demo_kiln_check_device(device));
 }
@@ -197,6 +209,7 @@ int main(int argc, char **argv) {
                                    SCENARIO(atomics),
                                    SCENARIO(small_and_large_shared_memory_from_two_threads),
                                    SCENARIO(zeros_in_a_launch),
+                                   SCENARIO(streams_and_events),
                                    SCENARIO(fingerprints_on_the_device)};
     OK(demo_check());
     OK(kiln_device_open(NULL, &device));

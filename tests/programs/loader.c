@@ -2,7 +2,7 @@
  * The library has `first(int)` and `second(int)` in one module, and `other(int)` in another. */
 #include "../doubles/double.h"
 #include "demo.h"
-#include "expect.h"
+#include "stream_check.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -207,6 +207,61 @@ static void launch_options(void) {
     FAILS(KILN_ERROR_ARGUMENT, "does not divide", demo_first(device, &config, 1));
 }
 
+static void streams_belong_to_their_device(void) {
+    kiln_launch_config config = one;
+    void *event;
+    int done = 1;
+    device = open_device(1);
+    check_streams(device);
+    OK(kiln_stream_create(device, &config.stream));
+    OK(kiln_event_create(device, &event));
+    OK(demo_first(device, &config, 1));
+    OK(kiln_event_record(device, event, config.stream));
+    OK(kiln_event_query(device, event, &done));
+    EXPECT(counters()->last_device == 1 && done == 0);
+    OK(kiln_event_destroy(device, event));
+    OK(kiln_stream_destroy(device, config.stream));
+    EXPECT(counters()->streams == 0 && counters()->pinned == 0);
+}
+
+static void later_launches_use_the_contexts_own_function(void) {
+    device = open_device(0);
+    int (*reset)(int), (*push)(void *), (*retain)(void **, int);
+    void *context;
+    *(void **)&reset = from_double("cuDevicePrimaryCtxReset_v2");
+    *(void **)&push = from_double("cuCtxPushCurrent_v2");
+    *(void **)&retain = from_double("cuDevicePrimaryCtxRetain");
+    EXPECT(!is_cuda() || (retain(&context, 0) == 0 && push(context) == 0));
+    for (int i = 0; i < 6; i++) {
+        OK(demo_first(device, &one, i));
+        if (is_cuda() && i == 3)
+            reset(0);
+    }
+    EXPECT(counters()->launches == 6 && counters()->by_function == (is_cuda() ? 3 : 0));
+}
+
+static void a_success_leaves_the_last_error_alone(void) {
+    size_t count;
+    FAILS(KILN_ERROR_ARGUMENT, "kiln_alloc", kiln_alloc(NULL, 1, NULL));
+    OK(kiln_device_open(NULL, &device));
+    OK(kiln_device_list(NULL, 0, &count));
+    OK(demo_first(device, &one, 1));
+    EXPECT(strstr(kiln_last_error(), "kiln_alloc"));
+}
+
+static void open_the_other_device(void) {
+    kiln_device_close(open_device(1));
+}
+
+/* Under the lock, this open would never return. */
+static void a_close_that_waits_holds_no_lock(void) {
+    device = open_device(0);
+    OK(demo_first(device, &one, 1));
+    counters()->while_waiting = open_the_other_device;
+    kiln_device_close(device);
+    EXPECT((counters()->while_waiting == NULL) == is_cuda() && counters()->retained == 0);
+}
+
 static kiln_status whole_life(void) {
     void *memory = NULL;
     kiln_launch_config config = one;
@@ -263,6 +318,10 @@ int main(int argc, char **argv) {
                                    SCENARIO(the_check_starts_no_driver_so_a_child_can),
                                    SCENARIO(closing_after_shutdown_is_silent),
                                    SCENARIO(launch_options),
+                                   SCENARIO(streams_belong_to_their_device),
+                                   SCENARIO(later_launches_use_the_contexts_own_function),
+                                   SCENARIO(a_success_leaves_the_last_error_alone),
+                                   SCENARIO(a_close_that_waits_holds_no_lock),
                                    SCENARIO(each_driver_call_may_fail_and_a_retry_works),
                                    SCENARIO(report_launch),
                                    SCENARIO(report_stamp)};

@@ -58,18 +58,25 @@ static void each_threads_own_stream_is_another(void) {
     EXPECT(theirs != ours && on_the_threads_stream(NULL) == ours);
 }
 
+/* Before ROCm 6.2 a graph's instances do not, so the pool must not wait for a destructor. */
+static bool graphs_hold_objects(void) {
+    return is_cuda ||
+           (dlsym(library, "hipUserObjectCreate") && double_version(60400000) >= 60200000);
+}
+
 static void a_graph_owns_its_buffer(void) {
     static double_stream stream, other;
     void *eager = scratch_on(&stream, 1);
     driver->capturing = stream.capture = 1;
     void *captured = scratch_on(&stream, 1);
-    EXPECT(captured != eager && scratch_on(&stream, 2) == captured && stream.objects == is_cuda);
+    EXPECT(captured != eager && scratch_on(&stream, 2) == captured &&
+           stream.objects == graphs_hold_objects());
     EXPECT(scratch_on(&other, 1) != captured);
     driver->capturing = stream.capture = 0;
     OK(kiln_sync(device, &stream));
     OK(kiln_scratch_trim(device));
     EXPECT(driver->allocations == 3 && driver->frees == 2 && scratch_on(&stream, 1) != captured);
-    if (is_cuda) {
+    if (graphs_hold_objects()) {
         stream.destructor(stream.object);
         EXPECT(scratch_on(&other, 1) == captured);
     }

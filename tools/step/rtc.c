@@ -14,17 +14,23 @@
 
 // clang-format off
 #define NVRTC_FUNCTIONS(X) \
-    X("!", version, nvrtcVersion, (int *, int *)) \
-    X("!", create, nvrtcCreateProgram, (void **, const char *, const char *, int, const char *const *, const char *const *)) \
-    X("!", compile, nvrtcCompileProgram, (void *, int, const char *const *)) \
-    X("!", log_size, nvrtcGetProgramLogSize, (void *, size_t *)) \
-    X("!", log, nvrtcGetProgramLog, (void *, char *)) \
-    X("!", ptx_size, nvrtcGetPTXSize, (void *, size_t *)) \
-    X("!", ptx, nvrtcGetPTX, (void *, char *)) \
-    X("!", destroy, nvrtcDestroyProgram, (void **))
+    X(required, nvrtcVersion, (int *, int *)) \
+    X(required, nvrtcCreateProgram, (void **, const char *, const char *, int, const char *const *, const char *const *)) \
+    X(required, nvrtcCompileProgram, (void *, int, const char *const *)) \
+    X(required, nvrtcGetProgramLogSize, (void *, size_t *)) \
+    X(required, nvrtcGetProgramLog, (void *, char *)) \
+    X(required, nvrtcGetPTXSize, (void *, size_t *)) \
+    X(required, nvrtcGetPTX, (void *, char *)) \
+    X(required, nvrtcDestroyProgram, (void **))
 // clang-format on
 
-static struct { NVRTC_FUNCTIONS(KILN_DYNLIB_FIELD) } nvrtc;
+typedef struct {
+    NVRTC_FUNCTIONS(KILN_IMPORT_FIELD)
+} nvrtc_functions;
+
+#define IMPORT(need, function, parameters) KILN_IMPORT(nvrtc_functions, need, function)
+static const kiln_import nvrtc_imports[] = {NVRTC_FUNCTIONS(IMPORT){0}};
+static nvrtc_functions nvrtc;
 
 typedef struct {
     const char *source, *output, *depfile;
@@ -75,18 +81,19 @@ static bool compile(const request *job) {
     void *program;
     size_t size = 0;
     TRY(file_read(job->source, &source));
-    if (nvrtc.create(&program, source.data + (span_starts(source, "\xef\xbb\xbf") ? 3 : 0),
-                     job->source, 0, NULL, NULL) != 0)
+    if (nvrtc.nvrtcCreateProgram(&program,
+                                 source.data + (span_starts(source, "\xef\xbb\xbf") ? 3 : 0),
+                                 job->source, 0, NULL, NULL) != 0)
         return FAIL("NVRTC cannot start");
-    bool ok = nvrtc.compile(program, (int)job->options.count, job->options.at) == 0;
-    nvrtc.log_size(program, &size);
+    bool ok = nvrtc.nvrtcCompileProgram(program, (int)job->options.count, job->options.at) == 0;
+    nvrtc.nvrtcGetProgramLogSize(program, &size);
     char *log = mem_alloc(size + 1);
-    nvrtc.log(program, log);
+    nvrtc.nvrtcGetProgramLog(program, log);
     fputs(log, stderr);
-    ok = ok && nvrtc.ptx_size(program, &size) == 0;
+    ok = ok && nvrtc.nvrtcGetPTXSize(program, &size) == 0;
     char *ptx = mem_alloc(size + 1);
-    ok = ok && nvrtc.ptx(program, ptx) == 0;
-    nvrtc.destroy(&program);
+    ok = ok && nvrtc.nvrtcGetPTX(program, ptx) == 0;
+    nvrtc.nvrtcDestroyProgram(&program);
     return ok ? file_write(job->output, str_span(ptx))
               : FAIL("%s: NVRTC cannot compile it; it takes no host code and no system headers",
                      job->source);
@@ -105,12 +112,11 @@ static bool list_headers(const request *job, int major, int minor) {
 static bool run(const arguments *given) {
     const char *path = option_value(given, "--library");
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    const char *missing =
-        library ? kiln_dynlib_bind(library, NVRTC_FUNCTIONS(KILN_DYNLIB_NAME), &nvrtc) : dlerror();
+    const char *missing = library ? kiln_dynlib_bind(library, nvrtc_imports, &nvrtc) : dlerror();
     int major = 0, minor = 0;
     if (missing)
         return FAIL("%s is no usable NVRTC: %s", path, missing);
-    nvrtc.version(&major, &minor);
+    nvrtc.nvrtcVersion(&major, &minor);
     request job = read_request(given->operands);
     return compile(&job) && (!job.depfile || list_headers(&job, major, minor));
 }

@@ -10,7 +10,7 @@ uses.runtime/loader         := runtime/driver
 uses.runtime/addons/interop := runtime/loader
 uses.runtime/addons/python  := runtime/loader
 uses.runtime/addons/shim    := runtime/pack
-uses.runtime/addons/stubs   :=
+uses.runtime/addons/stubs   := runtime/base
 uses.runtime/addons/tune    := runtime/loader
 
 uses.embed/support          := runtime/base

@@ -16,9 +16,10 @@ version := $(shell sed -n 's/^.define KILN_VERSION "\(.*\)"/\1/p' runtime/kiln.h
 quiet = $(if $(filter 1,$V),,@echo '  $1 $(@:$(BUILD)/%=%)' &&) mkdir -p $(@D) &&
 
 # The sources that only some systems have.
-linux.sources := runtime/base/dynlib.c runtime/base/os_module.c runtime/base/os_map.c runtime/driver/host/host.c
+linux.sources := runtime/base/dynlib.c runtime/base/os_module.c runtime/base/os_map.c \
+    runtime/base/library_search.c runtime/driver/in_order.c $(addprefix runtime/driver/host/,host.c host_streams.c)
 windows.sources := $(wildcard runtime/base/windows/*.c) runtime/driver/host/no_host.c runtime/pack/foreign.c
-macos.sources := $(wildcard runtime/base/macos/*.c runtime/driver/metal/*.c) runtime/base/os_map.c \
+macos.sources := $(wildcard runtime/base/macos/*.c runtime/driver/metal/*.c) runtime/base/os_map.c runtime/driver/in_order.c \
     runtime/driver/host/no_host.c runtime/pack/foreign.c
 runtime_sources := $(sort $($(system).sources) \
     $(filter-out $(linux.sources) $(windows.sources) $(macos.sources),\
@@ -59,8 +60,8 @@ $(work)/shared/%.o: %.c $(configuration) $(wildcard mk/self/core/*.mk) | $(BUILD
 ifeq ($(system),linux)
 loader_objects := $(filter-out $(work)/runtime/codec/% $(work)/shared/runtime/codec/% %/xxhash.o,\
     $(runtime_objects) $(shared_objects))
-$(filter-out %/launch.o,$(loader_objects)): extra += -Os
-$(filter-out %/launch.o %/library.o %/traits.o %/cuda.o,$(loader_objects)): extra += -fno-asynchronous-unwind-tables
+$(filter-out %launch.o,$(loader_objects)): extra += -Os
+$(filter-out %launch.o %/library.o %/traits.o,$(loader_objects)): extra += -fno-asynchronous-unwind-tables
 endif
 
 # The executor goes into users' images: no debug paths, no sanitizer, and no shadow stack, which

@@ -1,11 +1,13 @@
 /* AMD. An import belongs to the device that was current. */
 #include "vendor.h"
 
+#include "hip/hip_device.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-static const char *error_name(const kiln_link *link, int result) {
-    return link->hip.error_name ? link->hip.error_name(result) : NULL;
+static const char *error_name(int result) {
+    return kiln_hip.hipGetErrorName ? kiln_hip.hipGetErrorName(result) : NULL;
 }
 
 /* "0000:03:00.0" */
@@ -20,24 +22,32 @@ static bool parse_location(const char *text, uint32_t out[4]) {
     return true;
 }
 
+typedef struct {
+    int (*hipDeviceGetUuid)(void *, int);
+    int (*hipDeviceGetPCIBusId)(char *, int, int);
+    int (*hipGetDevicePropertiesR0600)(void *, int);
+} identity_functions;
+
 static kiln_status identify(kiln_link *link, const kiln_adapter_id *wanted, kiln_identity *out) {
-    struct {
-        int (*uuid)(void *, int);
-        int (*location)(char *, int, int);
-        int (*properties)(void *, int);
-    } get;
-    const char *names =
-        wanted->has_luid && !wanted->has_uuid
-            ? "?hipDeviceGetUuid\0?hipDeviceGetPCIBusId\0!hipGetDevicePropertiesR0600\0"
-            : "?hipDeviceGetUuid\0!hipDeviceGetPCIBusId\0?hipGetDevicePropertiesR0600\0";
-    KILN_TRY(kiln_link_bind(link, names, &get));
+    bool needs_luid = wanted->has_luid && !wanted->has_uuid;
+    // clang-format off
+    const kiln_import imports[] = {
+        {.name = "hipDeviceGetUuid", .offset = offsetof(identity_functions, hipDeviceGetUuid)},
+        {.name = "hipDeviceGetPCIBusId", .offset = offsetof(identity_functions, hipDeviceGetPCIBusId), .required = !needs_luid},
+        {.name = "hipGetDevicePropertiesR0600", .offset = offsetof(identity_functions, hipGetDevicePropertiesR0600), .required = needs_luid},
+        {0}};
+    // clang-format on
+    identity_functions get;
+    KILN_TRY(kiln_link_bind(link, imports, &get));
     int ordinal = link->device->ordinal;
     char text[32] = "";
     _Alignas(16) char properties[KILN_HIP_R0600_PROPERTIES_BYTES] = {0};
-    out->id.has_uuid = get.uuid && get.uuid(out->id.uuid, ordinal) == 0;
-    out->has_location = get.location && get.location(text, sizeof text - 1, ordinal) == 0 &&
+    out->id.has_uuid = get.hipDeviceGetUuid && get.hipDeviceGetUuid(out->id.uuid, ordinal) == 0;
+    out->has_location = get.hipDeviceGetPCIBusId &&
+                        get.hipDeviceGetPCIBusId(text, sizeof text - 1, ordinal) == 0 &&
                         parse_location(text, out->location);
-    out->id.has_luid = get.properties && get.properties(properties, ordinal) == 0;
+    out->id.has_luid = get.hipGetDevicePropertiesR0600 &&
+                       get.hipGetDevicePropertiesR0600(properties, ordinal) == 0;
     memcpy(out->id.luid, properties + KILN_HIP_R0600_LUID_OFFSET, sizeof out->id.luid);
     return KILN_OK;
 }
@@ -66,21 +76,25 @@ static void describe_image(const kiln_memory_layout *layout, kiln_external_mipma
 }
 
 static kiln_status enter(kiln_link *link, int *out_previous) {
-    KILN_TRY(kiln_link_check(link, link->hip.current(out_previous), "hipGetDevice"));
-    return kiln_link_check(link, link->hip.select(link->device->ordinal), "hipSetDevice");
+    KILN_TRY(kiln_link_check(link, kiln_hip.hipGetDevice(out_previous), "hipGetDevice"));
+    return kiln_link_check(link, kiln_hip.hipSetDevice(link->device->ordinal), "hipSetDevice");
 }
 
 static void leave(const kiln_link *link, int previous) {
-    link->hip.select(previous);
+    (void)link;
+    kiln_hip.hipSetDevice(previous);
 }
 
+#define IMPORT(field, cuda, hip, parameters) KILN_CALL_IMPORT(field, hip)
+static const kiln_import memory_calls[] = {KILN_MEMORY_CALLS(IMPORT){0}};
+static const kiln_import image_calls[] = {KILN_IMAGE_CALLS(IMPORT){0}};
+static const kiln_import semaphore_calls[] = {KILN_SEMAPHORE_CALLS(IMPORT){0}};
+
 const kiln_interop_vendor kiln_interop_hip = {
-    .variable = "KILN_HIP_LIBRARY",
-    KILN_HIP_FILES,
-    .calls = KILN_HIP_FUNCTIONS(KILN_DYNLIB_NAME) "?hipGetErrorName\0",
-    .memory_calls = KILN_MEMORY_CALLS(KILN_HIP_CALL),
-    .image_calls = KILN_IMAGE_CALLS(KILN_HIP_CALL),
-    .semaphore_calls = KILN_SEMAPHORE_CALLS(KILN_HIP_CALL),
+    .driver = &kiln_hip_driver,
+    .memory_calls = memory_calls,
+    .image_calls = image_calls,
+    .semaphore_calls = semaphore_calls,
     .error_name = error_name,
     .identify = identify,
     .check_semaphore = check_semaphore,

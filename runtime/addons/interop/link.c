@@ -1,6 +1,8 @@
 /* A link to the driver behind a device, and the handles that it holds. */
 #include "vendor.h"
 
+#include "cuda/cuda_api.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -10,23 +12,23 @@
 #endif
 
 kiln_status kiln_link_open(kiln_device *device, kiln_link *out) {
-    const kiln_interop_vendor *vendor = device->driver == &kiln_cuda_driver  ? &kiln_interop_cuda
-                                        : device->driver == &kiln_hip_driver ? &kiln_interop_hip
-                                                                             : NULL;
+    static const kiln_interop_vendor *const vendors[] = {&kiln_interop_cuda, &kiln_interop_hip};
+    const kiln_interop_vendor *vendor = NULL;
+    for (size_t i = 0; i < sizeof vendors / sizeof(void *); i++) {
+        if (vendors[i]->driver == device->driver)
+            vendor = vendors[i];
+    }
     *out = (kiln_link){.vendor = vendor, .device = device, .fd = -1};
     if (!vendor)
         return KILN_FAIL(KILN_ERROR_UNSUPPORTED,
                          "%s cannot share with a graphics API; that takes a CUDA or HIP device",
                          device->info.id);
-    /* The search leaves a message even where it succeeds. */
-    KILN_TRY(kiln_dynlib_open(vendor->variable, vendor->stem, vendor->files, &out->library));
-    kiln_error_set("%s", "");
-    return kiln_link_bind(out, vendor->calls, &out->cu);
+    return KILN_OK;
 }
 
 void kiln_link_close(kiln_link *link) {
     if (link->holds_primary)
-        link->cu.release(link->device->handle);
+        link->device->driver->release(link->device);
     if (link->owner)
         link->release_owner(link->owner);
 #ifndef _WIN32
@@ -35,17 +37,18 @@ void kiln_link_close(kiln_link *link) {
 #endif
 }
 
-kiln_status kiln_link_bind(const kiln_link *link, const char *names, void *table) {
-    const char *missing = kiln_dynlib_bind(link->library, names, table);
+kiln_status kiln_link_bind(const kiln_link *link, const kiln_import *imports, void *functions) {
+    void *library = link->device->driver->library->handle;
+    const char *missing = kiln_dynlib_bind(library, imports, functions);
     return missing ? KILN_FAIL(KILN_ERROR_NO_ENTRY_POINT, "%s lacks %s; update the driver",
-                               kiln_dynlib_path(link->library), missing)
+                               kiln_dynlib_path(library), missing)
                    : KILN_OK;
 }
 
 kiln_status kiln_link_check(const kiln_link *link, int result, const char *doing) {
     if (result == 0)
         return KILN_OK;
-    const char *name = link->vendor->error_name(link, result);
+    const char *name = link->vendor->error_name(result);
     /* HIP's number is the same. */
     return KILN_FAIL(
         result == KILN_CUDA_ERROR_OUT_OF_MEMORY ? KILN_ERROR_MEMORY : KILN_ERROR_DRIVER,

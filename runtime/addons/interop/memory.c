@@ -7,12 +7,7 @@
 typedef struct {
     kiln_shared_memory shared;
     kiln_link link;
-    struct {
-        KILN_MEMORY_CALLS(KILN_CALL_FIELD)
-    } memory;
-    struct {
-        KILN_IMAGE_CALLS(KILN_CALL_FIELD)
-    } image;
+    kiln_interop_calls calls;
     void *external, *base;
 } import;
 
@@ -25,8 +20,8 @@ static kiln_status prepare(import *self, kiln_device *device, kiln_memory_kind k
     if (kind < KILN_MEMORY_OPAQUE_FD || kind > KILN_MEMORY_D3D11_KMT)
         return KILN_FAIL(KILN_ERROR_ARGUMENT, "%d is no kiln_memory_kind", (int)kind);
     KILN_TRY(kiln_link_check_system(kind == KILN_MEMORY_OPAQUE_FD));
-    KILN_TRY(kiln_link_bind(&self->link, self->link.vendor->memory_calls, &self->memory));
-    return image ? kiln_link_bind(&self->link, self->link.vendor->image_calls, &self->image)
+    KILN_TRY(kiln_link_bind(&self->link, self->link.vendor->memory_calls, &self->calls));
+    return image ? kiln_link_bind(&self->link, self->link.vendor->image_calls, &self->calls)
                  : KILN_OK;
 }
 
@@ -68,7 +63,7 @@ static kiln_status check_layout(const kiln_memory_layout *layout) {
 static kiln_status map_buffer(import *self) {
     kiln_external_buffer whole = {.size = self->shared.layout.allocation_bytes};
     void *base;
-    KILN_TRY(kiln_link_check(&self->link, self->memory.map(&base, self->external, &whole),
+    KILN_TRY(kiln_link_check(&self->link, self->calls.map_buffer(&base, self->external, &whole),
                              "mapping the buffer"));
     self->base = base;
     self->shared.pointer = (char *)base + self->shared.layout.offset;
@@ -82,12 +77,12 @@ static kiln_status map_image(import *self) {
     unsigned long long surface;
     void *levels;
     link->vendor->describe_image(&self->shared.layout, &mipmap);
-    KILN_TRY(kiln_link_check(link, self->image.map(&levels, self->external, &mipmap),
+    KILN_TRY(kiln_link_check(link, self->calls.map_image(&levels, self->external, &mipmap),
                              "mapping the image"));
     self->shared.mipmapped_array = levels;
-    KILN_TRY(kiln_link_check(link, self->image.level(&first.array, levels, 0),
+    KILN_TRY(kiln_link_check(link, self->calls.level(&first.array, levels, 0),
                              "finding the image's first level"));
-    KILN_TRY(kiln_link_check(link, self->image.create_surface(&surface, &first),
+    KILN_TRY(kiln_link_check(link, self->calls.create_surface(&surface, &first),
                              "making the image's surface"));
     self->shared.surface = surface;
     return KILN_OK;
@@ -100,7 +95,7 @@ static kiln_status import_and_map(import *self, kiln_memory_kind kind, kiln_os_h
                                         .flags = layout->dedicated ? KILN_EXTERNAL_DEDICATED : 0};
     void *external;
     KILN_TRY(kiln_link_lend(&self->link, handle, &description.handle));
-    KILN_TRY(kiln_link_check(&self->link, self->memory.import(&external, &description),
+    KILN_TRY(kiln_link_check(&self->link, self->calls.import_memory(&external, &description),
                              "importing the memory"));
     kiln_link_imported(&self->link);
     self->external = external;
@@ -109,13 +104,13 @@ static kiln_status import_and_map(import *self, kiln_memory_kind kind, kiln_os_h
 
 static void unmap_and_destroy(import *self) {
     if (self->shared.surface)
-        self->image.destroy_surface(self->shared.surface);
+        self->calls.destroy_surface(self->shared.surface);
     if (self->shared.mipmapped_array)
-        self->image.unmap(self->shared.mipmapped_array);
+        self->calls.unmap_image(self->shared.mipmapped_array);
     if (self->base)
-        self->memory.unmap(self->base);
+        self->calls.unmap_buffer(self->base);
     if (self->external)
-        self->memory.destroy(self->external);
+        self->calls.destroy_memory(self->external);
 }
 
 static kiln_status fill(import *self, kiln_device *device, kiln_memory_kind kind,

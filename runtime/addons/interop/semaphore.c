@@ -6,9 +6,7 @@
 
 struct kiln_semaphore {
     kiln_link link;
-    struct {
-        KILN_SEMAPHORE_CALLS(KILN_CALL_FIELD)
-    } calls;
+    kiln_interop_calls calls;
     kiln_semaphore_kind kind;
     void *external;
 };
@@ -43,7 +41,7 @@ static kiln_status fill(kiln_semaphore *self, kiln_device *device, kiln_semaphor
     KILN_TRY(prepare(self, device, kind));
     KILN_TRY(kiln_link_lend(link, handle, &description.handle));
     KILN_TRY(link->vendor->enter(link, &previous));
-    int result = self->calls.import(&self->external, &description);
+    int result = self->calls.import_semaphore(&self->external, &description);
     link->vendor->leave(link, previous);
     return kiln_link_check(link, result, "importing the semaphore");
 }
@@ -72,7 +70,7 @@ void kiln_semaphore_release(kiln_semaphore *semaphore) {
         return;
     kiln_link *link = &semaphore->link;
     if (link->vendor->enter(link, &previous) == KILN_OK) {
-        semaphore->calls.destroy(semaphore->external);
+        semaphore->calls.destroy_semaphore(semaphore->external);
         link->vendor->leave(link, previous);
     }
     kiln_link_close(link);

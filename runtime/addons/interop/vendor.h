@@ -1,12 +1,9 @@
-/* What interop asks of a compute vendor. The loader keeps its driver tables to itself, so each
- * import, probe or match makes a link of its own to the library that the loader has opened. */
+/* What interop asks of a compute vendor. Each import, probe or match makes a link, which holds
+ * its context and its handles. */
 #ifndef KILN_VENDOR_H
 #define KILN_VENDOR_H
 
-#include "cuda/cuda_api.h"
 #include "driver.h"
-#include "dynlib.h"
-#include "hip/hip_api.h"
 #include "kiln_interop.h"
 #include "vendor_api.h"
 
@@ -15,16 +12,6 @@ typedef struct kiln_interop_vendor kiln_interop_vendor;
 typedef struct {
     const kiln_interop_vendor *vendor;
     kiln_device *device;
-    void *library;
-    union {
-        struct {
-            KILN_CUDA_FUNCTIONS(KILN_DYNLIB_FIELD)
-        } cu;
-        struct {
-            KILN_HIP_FUNCTIONS(KILN_DYNLIB_FIELD)
-            kiln_hip_error_name error_name;
-        } hip;
-    };
     void *context;
     bool holds_primary;
 
@@ -40,11 +27,24 @@ typedef struct {
     uint32_t location[4]; /* PCI domain, bus, device and function */
 } kiln_identity;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration
+#define KILN_CALL_FIELD(field, cuda, hip, parameters) int(*field) parameters;
+
+/* Either vendor's functions, under the names that vendor_api.h gives to each pair. */
+typedef struct {
+    KILN_MEMORY_CALLS(KILN_CALL_FIELD)
+    KILN_IMAGE_CALLS(KILN_CALL_FIELD)
+    KILN_SEMAPHORE_CALLS(KILN_CALL_FIELD)
+} kiln_interop_calls;
+
+#define KILN_CALL_IMPORT(field, symbol) \
+    {.name = #symbol, .offset = offsetof(kiln_interop_calls, field), .required = true},
+
 struct kiln_interop_vendor {
-    const char *variable, *stem, *files, *calls;              /* for dynlib.h */
-    const char *memory_calls, *image_calls, *semaphore_calls; /* likewise */
+    const kiln_driver *driver;
+    const kiln_import *memory_calls, *image_calls, *semaphore_calls;
     bool takes_fd; /* a successful import closes the descriptor */
-    const char *(*error_name)(const kiln_link *, int result);
+    const char *(*error_name)(int result);
     /* Fills what the driver can tell. Fails if it has no call for an id that `wanted` has. */
     kiln_status (*identify)(kiln_link *, const kiln_adapter_id *wanted, kiln_identity *out);
     kiln_status (*check_semaphore)(kiln_link *, kiln_semaphore_kind);
@@ -57,17 +57,12 @@ struct kiln_interop_vendor {
 
 extern const kiln_interop_vendor kiln_interop_cuda, kiln_interop_hip;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration
-#define KILN_CALL_FIELD(field, cuda, hip, parameters) int(*field) parameters;
-#define KILN_CUDA_CALL(field, cuda, hip, parameters) "!" #cuda "\0"
-#define KILN_HIP_CALL(field, cuda, hip, parameters) "!" #hip "\0"
-
 /* Holds nothing until the link is entered or given a handle. */
 kiln_status kiln_link_open(kiln_device *device, kiln_link *out);
 void kiln_link_close(kiln_link *link);
 
 /* kiln_dynlib_bind, which fails with KILN_ERROR_NO_ENTRY_POINT. */
-kiln_status kiln_link_bind(const kiln_link *link, const char *names, void *table);
+kiln_status kiln_link_bind(const kiln_link *link, const kiln_import *imports, void *functions);
 
 /* Turns the vendor's result into a status. */
 kiln_status kiln_link_check(const kiln_link *link, int result, const char *doing);

@@ -75,30 +75,30 @@ typedef struct {
 } kiln_array_resource;
 
 /* X(field, CUDA's symbol, HIP's symbol, parameters). Device addresses are void *. */
-#define KILN_MEMORY_CALLS(X)                                                  \
-    X(import, cuImportExternalMemory, hipImportExternalMemory,                \
-      (void **, const kiln_external_memory *))                                \
-    X(destroy, cuDestroyExternalMemory, hipDestroyExternalMemory, (void *))   \
-    X(map, cuExternalMemoryGetMappedBuffer, hipExternalMemoryGetMappedBuffer, \
-      (void **, void *, const kiln_external_buffer *))                        \
-    X(unmap, cuMemFree_v2, hipFree, (void *))
+#define KILN_MEMORY_CALLS(X)                                                         \
+    X(import_memory, cuImportExternalMemory, hipImportExternalMemory,                \
+      (void **, const kiln_external_memory *))                                       \
+    X(destroy_memory, cuDestroyExternalMemory, hipDestroyExternalMemory, (void *))   \
+    X(map_buffer, cuExternalMemoryGetMappedBuffer, hipExternalMemoryGetMappedBuffer, \
+      (void **, void *, const kiln_external_buffer *))                               \
+    X(unmap_buffer, cuMemFree_v2, hipFree, (void *))
 
-#define KILN_IMAGE_CALLS(X)                                                                    \
-    X(map, cuExternalMemoryGetMappedMipmappedArray, hipExternalMemoryGetMappedMipmappedArray,  \
-      (void **, void *, const kiln_external_mipmap *))                                         \
-    X(unmap, cuMipmappedArrayDestroy, hipFreeMipmappedArray, (void *))                         \
-    X(level, cuMipmappedArrayGetLevel, hipGetMipmappedArrayLevel, (void **, void *, unsigned)) \
-    X(create_surface, cuSurfObjectCreate, hipCreateSurfaceObject,                              \
-      (unsigned long long *, const kiln_array_resource *))                                     \
+#define KILN_IMAGE_CALLS(X)                                                                      \
+    X(map_image, cuExternalMemoryGetMappedMipmappedArray,                                        \
+      hipExternalMemoryGetMappedMipmappedArray, (void **, void *, const kiln_external_mipmap *)) \
+    X(unmap_image, cuMipmappedArrayDestroy, hipFreeMipmappedArray, (void *))                     \
+    X(level, cuMipmappedArrayGetLevel, hipGetMipmappedArrayLevel, (void **, void *, unsigned))   \
+    X(create_surface, cuSurfObjectCreate, hipCreateSurfaceObject,                                \
+      (unsigned long long *, const kiln_array_resource *))                                       \
     X(destroy_surface, cuSurfObjectDestroy, hipDestroySurfaceObject, (unsigned long long))
 
-#define KILN_SEMAPHORE_CALLS(X)                                                   \
-    X(import, cuImportExternalSemaphore, hipImportExternalSemaphore,              \
-      (void **, const kiln_external_semaphore *))                                 \
-    X(destroy, cuDestroyExternalSemaphore, hipDestroyExternalSemaphore, (void *)) \
-    X(wait, cuWaitExternalSemaphoresAsync, hipWaitExternalSemaphoresAsync,        \
-      (void *const *, const kiln_external_operation *, unsigned, void *))         \
-    X(signal, cuSignalExternalSemaphoresAsync, hipSignalExternalSemaphoresAsync,  \
+#define KILN_SEMAPHORE_CALLS(X)                                                             \
+    X(import_semaphore, cuImportExternalSemaphore, hipImportExternalSemaphore,              \
+      (void **, const kiln_external_semaphore *))                                           \
+    X(destroy_semaphore, cuDestroyExternalSemaphore, hipDestroyExternalSemaphore, (void *)) \
+    X(wait, cuWaitExternalSemaphoresAsync, hipWaitExternalSemaphoresAsync,                  \
+      (void *const *, const kiln_external_operation *, unsigned, void *))                   \
+    X(signal, cuSignalExternalSemaphoresAsync, hipSignalExternalSemaphoresAsync,            \
       (void *const *, const kiln_external_operation *, unsigned, void *))
 
 #endif

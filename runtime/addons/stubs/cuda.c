@@ -68,9 +68,5 @@ static const kiln_stub_stand_in stand_ins[] = {
     {NULL, NULL},
 };
 
-/* Never the unversioned libcuda.so, which is often the toolkit's own stub. */
-static const kiln_stub_library library = {"KILN_CUDA_LIBRARY", "libcuda", "libcuda.so.1\0",
-                                          "cuInit", NULL};
-
 kiln_stub_api kiln_stub_cuda = {
-    .library = &library, .absent = absent, .too_old = too_old, .stand_ins = stand_ins};
+    .library = &kiln_cuda_library, .absent = absent, .too_old = too_old, .stand_ins = stand_ins};

@@ -65,13 +65,5 @@ static const kiln_stub_stand_in stand_ins[] = {
     {NULL, NULL},
 };
 
-const kiln_stub_library kiln_stub_hip_library = {
-    "KILN_HIP_LIBRARY", "libamdhip64",
-    "libamdhip64.so.7\0libamdhip64.so.6\0libamdhip64.so.5\0libamdhip64.so\0"
-    "/opt/rocm/lib/libamdhip64.so\0",
-    "hipGetDeviceCount", NULL};
-
-kiln_stub_api kiln_stub_hip = {.library = &kiln_stub_hip_library,
-                               .absent = absent,
-                               .too_old = too_old,
-                               .stand_ins = stand_ins};
+kiln_stub_api kiln_stub_hip = {
+    .library = &kiln_hip_library, .absent = absent, .too_old = too_old, .stand_ins = stand_ins};

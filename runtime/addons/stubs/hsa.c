@@ -33,10 +33,5 @@ static const kiln_stub_stand_in stand_ins[] = {
     {NULL, NULL},
 };
 
-static const kiln_stub_library library = {
-    "KILN_HSA_LIBRARY", "libhsa-runtime64",
-    "libhsa-runtime64.so.1\0libhsa-runtime64.so\0/opt/rocm/lib/libhsa-runtime64.so.1\0", "hsa_init",
-    &kiln_stub_hip_library};
-
 kiln_stub_api kiln_stub_hsa = {
-    .library = &library, .absent = absent, .too_old = too_old, .stand_ins = stand_ins};
+    .library = &kiln_hsa_library, .absent = absent, .too_old = too_old, .stand_ins = stand_ins};

@@ -45,20 +45,7 @@ static const kiln_stub_stand_in stand_ins[] = {
     {NULL, NULL},
 };
 
-static const kiln_stub_library nvrtc = {
-    "KILN_NVRTC_LIBRARY", "libnvrtc",
-    "libnvrtc.so.13\0libnvrtc.so.12\0libnvrtc.so.11.2\0libnvrtc.so\0"
-    "/usr/local/cuda/lib64/libnvrtc.so\0",
-    "nvrtcCreateProgram", NULL};
-
-/* Early in ROCm 5, hiprtc was part of the HIP runtime. */
-static const kiln_stub_library hiprtc = {
-    "KILN_HIPRTC_LIBRARY", "libhiprtc",
-    "libhiprtc.so.7\0libhiprtc.so.6\0libhiprtc.so.5\0libhiprtc.so\0/opt/rocm/lib/libhiprtc.so\0"
-    "libamdhip64.so.5\0",
-    "hiprtcCreateProgram", &kiln_stub_hip_library};
-
 kiln_stub_api kiln_stub_nvrtc = {
-    .library = &nvrtc, .absent = failure, .too_old = failure, .stand_ins = stand_ins};
+    .library = &kiln_nvrtc_library, .absent = failure, .too_old = failure, .stand_ins = stand_ins};
 kiln_stub_api kiln_stub_hiprtc = {
-    .library = &hiprtc, .absent = failure, .too_old = failure, .stand_ins = stand_ins};
+    .library = &kiln_hiprtc_library, .absent = failure, .too_old = failure, .stand_ins = stand_ins};

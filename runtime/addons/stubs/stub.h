@@ -3,6 +3,8 @@
 #ifndef KILN_STUB_H
 #define KILN_STUB_H
 
+#include "vendor_library.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -16,17 +18,8 @@ typedef struct {
 #define KILN_STUB_STAND_IN(name, function) \
     { #name, (kiln_stub_code)(function) }
 
-/* How to find one vendor library. */
-typedef struct kiln_stub_library {
-    const char *variable; /* names the file to open, and then nothing else is tried */
-    const char *stem;     /* how the file name of a loaded copy starts */
-    const char *files;    /* what to open otherwise, NUL-separated */
-    const char *witness;  /* a function without which a file is not this library */
-    const struct kiln_stub_library *leader; /* whose installation this should come from, or NULL */
-} kiln_stub_library;
-
 typedef struct {
-    const kiln_stub_library *library;
+    const kiln_vendor_library *library;
     int (*absent)(void);                 /* what is called where there is no library */
     int (*too_old)(void);                /* and where the library lacks the function */
     const kiln_stub_stand_in *stand_ins; /* called in place of both; ends with a NULL name */
@@ -40,8 +33,6 @@ typedef struct {
     kiln_stub_api *api;
     char name[];
 } kiln_stub_slot;
-
-extern const kiln_stub_library kiln_stub_hip_library;
 
 /* Opens the API's library, or returns NULL. It is never closed. */
 void *kiln_stub_open(kiln_stub_api *api);

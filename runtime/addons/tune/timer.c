@@ -1,7 +1,6 @@
 #include "timer.h"
 
-#include "dynlib.h"
-#include "timer_api.h"
+#include "streams.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -14,33 +13,16 @@ enum { SPOILER_BYTES = 256 << 20, MOST_SAMPLES = 31, FEWEST_SAMPLES = 5, LONGEST
  */
 static const double warm_up = 25000, batch_length = 1000, sampling_limit = 500000;
 
-#define ALL_FUNCTIONS(X)     \
-    KILN_STREAM_FUNCTIONS(X) \
-    KILN_TIMER_FUNCTIONS(X) KILN_PAUSE_FUNCTIONS(X) KILN_FILL_FUNCTIONS(X, void *)
-static struct { ALL_FUNCTIONS(KILN_STREAM_FIELD) } api;
-
-static kiln_status check(int result) {
-    return result ? KILN_FAIL(KILN_ERROR_DRIVER, "timing failed with the driver's error %d", result)
-                  : KILN_OK;
-}
-
 kiln_status kiln_timer_open(kiln_device *device, bool cold, kiln_timer *out) {
     *out = (kiln_timer){.device = device};
     KILN_TRY(kiln_alloc(device, cold ? SPOILER_BYTES : 0, &out->spoiler));
-    if (device->platform.target.vendor == KILN_VENDOR_HOST)
+    if (device->driver == &kiln_host_driver)
         return KILN_OK;
-    if (!device->driver->enter)
+    if (!device->driver->pool)
         return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "kiln cannot time kernels on %s", device->info.id);
-    KILN_TRY(device->driver->enter(device, NULL, &out->scope));
-    const char *missing = kiln_dynlib_bind(out->scope.library,
-                                           device->platform.target.vendor == KILN_VENDOR_HIP
-                                               ? ALL_FUNCTIONS(KILN_STREAM_HIP_NAME)
-                                               : ALL_FUNCTIONS(KILN_STREAM_CUDA_NAME),
-                                           &api);
-    if (missing)
-        return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "the driver lacks %s; update it", missing);
-    KILN_TRY(check(api.create_event(&out->start, 0)));
-    return check(api.create_event(&out->end, 0));
+    KILN_TRY(device->driver->pool->enter(device, NULL, &out->scope));
+    KILN_TRY(kiln_event_create(device, &out->start));
+    return kiln_event_create(device, &out->end);
 }
 
 static double now(void) {
@@ -56,29 +38,37 @@ static void hold(void *queued) {
         sched_yield();
 }
 
+/* A driver that cannot queue a function only makes short kernels' times less exact. */
+static kiln_status hold_stream(kiln_device *device, atomic_bool *queued) {
+    const kiln_stream_driver *streams;
+    KILN_TRY(kiln_streams_of(device, &streams));
+    kiln_status status = streams->call ? streams->call(device, NULL, hold, queued) : KILN_OK;
+    return status == KILN_ERROR_UNSUPPORTED ? KILN_OK : status;
+}
+
 /* The time of one launch in a batch. */
 static kiln_status sample(kiln_timer *timer, kiln_status (*launch)(void *), void *context,
                           int batch, double *out) {
     float milliseconds = 0;
     if (timer->spoiler && timer->start)
-        KILN_TRY(check(api.fill(timer->spoiler, 1, SPOILER_BYTES)));
+        KILN_TRY(kiln_memset(timer->device, timer->spoiler, 1, SPOILER_BYTES, NULL));
     /* memset would write past the CPU's caches. */
     for (size_t at = 0; timer->spoiler && !timer->start && at < SPOILER_BYTES; at += 64)
         ((volatile char *)timer->spoiler)[at] = 1;
     static atomic_bool queued;
     queued = false;
-    KILN_TRY(check(api.call ? api.call(NULL, hold, &queued) : 0));
+    KILN_TRY(hold_stream(timer->device, &queued));
     double began = now();
-    KILN_TRY(check(timer->start ? api.record(timer->start, NULL) : 0));
+    if (timer->start)
+        KILN_TRY(kiln_event_record(timer->device, timer->start, NULL));
     for (int i = 0; i < batch; i++)
         KILN_TRY(launch(context));
     *out = (now() - began) / batch;
     if (!timer->start)
         return KILN_OK;
-    KILN_TRY(check(api.record(timer->end, NULL)));
+    KILN_TRY(kiln_event_record(timer->device, timer->end, NULL));
     queued = true;
-    KILN_TRY(check(api.finish(timer->end)));
-    KILN_TRY(check(api.elapsed(&milliseconds, timer->start, timer->end)));
+    KILN_TRY(kiln_event_elapsed(timer->device, timer->start, timer->end, &milliseconds));
     *out = (double)milliseconds * 1e3 / batch;
     return KILN_OK;
 }

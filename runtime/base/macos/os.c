@@ -12,28 +12,29 @@ kiln_status kiln_os_module_path(const void *address, char out[KILN_PATH_BYTES]) 
                : KILN_FAIL(KILN_ERROR_NOT_FOUND, KILN_NO_MODULE);
 }
 
-/* dyld itself hands out a library that is already loaded, so `stem` is not needed. */
-kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char *names,
-                             void **out) {
-    const char *chosen = kiln_os_environment(variable);
-    const char *path = chosen && *chosen ? chosen : names;
+/* dyld itself hands out a library that is already loaded. */
+kiln_status kiln_dynlib_open(const kiln_vendor_library *library, kiln_dynlib *out) {
+    const char *chosen = kiln_os_environment(library->variable);
+    const char *path = chosen && *chosen ? chosen : library->files;
+    *out = (kiln_dynlib){0};
+    if (!*path)
+        return KILN_FAIL(KILN_ERROR_NO_DRIVER, "no driver: macOS has no %s", library->stem);
     /* dyld would look for a bare name in the current folder. */
     if (*path != '/')
-        return path == names
-                   ? KILN_FAIL(KILN_ERROR_NO_DRIVER, "no driver: macOS has no %s", stem)
-                   : KILN_FAIL(KILN_ERROR_NO_DRIVER,
-                               "no driver: %s is '%s', which is no absolute path", variable, path);
-    *out = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    return *out ? KILN_OK : KILN_FAIL(KILN_ERROR_NO_DRIVER, "no driver: %s", dlerror());
+        return KILN_FAIL(KILN_ERROR_NO_DRIVER, "no driver: %s is '%s', which is no absolute path",
+                         library->variable, path);
+    out->handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    out->installed = out->handle || access(path, F_OK) == 0;
+    return out->handle ? KILN_OK : KILN_FAIL(KILN_ERROR_NO_DRIVER, "no driver: %s", dlerror());
 }
 
-const char *kiln_dynlib_path(void *library) {
+const char *kiln_dynlib_path(void *handle) {
     for (uint32_t i = 0; i < _dyld_image_count(); i++) {
         const char *path = _dyld_get_image_name(i);
         void *other = path ? dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD) : NULL;
         if (other)
             dlclose(other);
-        if (other == library)
+        if (other == handle)
             return path;
     }
     return "the driver library";

@@ -16,28 +16,30 @@ static bool is_absolute(const wchar_t *path) {
 }
 
 /* `name` goes after the `used` characters that `path` already has. */
-static HMODULE try_open(wchar_t path[2 * KILN_PATH_BYTES], size_t used, const char *name) {
+static void try_open(wchar_t path[2 * KILN_PATH_BYTES], size_t used, const char *name,
+                     kiln_dynlib *out) {
     bool valid = kiln_win32_widen(name, path + used);
     for (wchar_t *c = path; valid && *c; c++)
         if (*c == L'/')
             *c = L'\\';
     if (!valid || !is_absolute(path)) {
         kiln_error_append(" %s (refused: it is no absolute path)", name);
-        return NULL;
+        return;
     }
     DWORD mode = 0; /* a damaged file must not bring up a dialog */
     SetThreadErrorMode(SEM_FAILCRITICALERRORS | SEM_NOOPENFILEERRORBOX, &mode);
-    HMODULE library =
+    out->handle =
         LoadLibraryExW(path, NULL, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_SYSTEM32);
     DWORD error = GetLastError();
     SetThreadErrorMode(mode, NULL);
-    if (!library)
+    bool exists = GetFileAttributesW(path) != INVALID_FILE_ATTRIBUTES;
+    out->installed |= exists;
+    if (!out->handle)
         kiln_error_append(" %s%s (%s)", used ? "System32\\" : "", name,
-                          GetFileAttributesW(path) == INVALID_FILE_ATTRIBUTES ? "not found"
+                          !exists ? "not found"
                           : error == ERROR_MOD_NOT_FOUND
                               ? "a DLL that it needs is neither beside it nor in System32"
                               : kiln_win32_describe(error).text);
-    return library;
 }
 
 /* amdhip64.dll, amdhip64_6.dll, or amdhip64_6-1a2b3c4d.dll as a wheel renames it. */
@@ -71,33 +73,36 @@ static HMODULE find_loaded(const char *stem) {
     return found;
 }
 
-kiln_status kiln_dynlib_open(const char *variable, const char *stem, const char *names,
-                             void **out) {
-    const char *chosen = kiln_os_environment(variable);
+kiln_status kiln_dynlib_open(const kiln_vendor_library *library, kiln_dynlib *out) {
+    const char *chosen = kiln_os_environment(library->variable);
     wchar_t path[2 * KILN_PATH_BYTES];
+    *out = (kiln_dynlib){0};
     kiln_error_set("no driver: tried");
     if (chosen) {
-        *out = try_open(path, 0, chosen);
-        kiln_error_append(", as %s says", variable);
+        try_open(path, 0, chosen, out);
+        kiln_error_append(", as %s says", library->variable);
     } else {
         size_t used = GetSystemDirectoryW(path, KILN_PATH_BYTES) % KILN_PATH_BYTES;
         path[used++] = L'\\';
-        *out = find_loaded(stem);
-        for (const char *name = names; *name && !*out; name += strlen(name) + 1)
-            *out = try_open(path, used, name);
-        kiln_error_append("; install the driver, or set %s to its path", variable);
+        out->handle = find_loaded(library->stem);
+        KILN_EACH_FILE(name, library) {
+            if (!out->handle)
+                try_open(path, used, name, out);
+        }
+        kiln_error_append("; install the driver, or set %s to its path", library->variable);
     }
-    return *out ? KILN_OK : KILN_ERROR_NO_DRIVER;
+    out->installed |= out->handle != NULL;
+    return out->handle ? KILN_OK : KILN_ERROR_NO_DRIVER;
 }
 
-void *kiln_dynlib_symbol(void *library, const char *name) {
-    FARPROC function = GetProcAddress(library, name);
+void *kiln_dynlib_symbol(void *handle, const char *name) {
+    FARPROC function = GetProcAddress(handle, name);
     void *address;
     memcpy(&address, &function, sizeof address);
     return address;
 }
 
-const char *kiln_dynlib_path(void *library) {
+const char *kiln_dynlib_path(void *handle) {
     static _Thread_local char path[KILN_PATH_BYTES];
-    return kiln_win32_module_file(library, path) ? path : "the driver library";
+    return kiln_win32_module_file(handle, path) ? path : "the driver library";
 }

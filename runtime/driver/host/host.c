@@ -20,8 +20,8 @@ static kiln_status start(int *out_count) {
 
 static kiln_status describe(kiln_device *device) {
     cpu_set_t cpus;
-    memcpy(device->info.name, "CPU", sizeof "CPU");
-    memcpy(device->info.architecture, "host", sizeof "host");
+    snprintf(device->info.name, sizeof device->info.name, "CPU");
+    snprintf(device->info.architecture, sizeof device->info.architecture, "host");
     device->info.warp_size = KILN_HOST_WARP_SIZE;
     device->info.multiprocessors =
         sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint32_t)CPU_COUNT(&cpus) : 1;
@@ -139,8 +139,9 @@ static kiln_status occupancy(kiln_device *device, void *function, int threads,
     return KILN_OK;
 }
 
-static kiln_status launch(kiln_device *device, void *function, const kiln_launch_config *config,
-                          void **args, const kiln_launch_extras *extras) {
+static kiln_status launch(kiln_device *device, kiln_loaded_kernel *kernel,
+                          const kiln_launch_config *config, void **args,
+                          const kiln_launch_extras *extras) {
     kiln_dim3 grid = config->grid, block = config->block;
     if (extras && (extras->cluster.x || extras->cooperative))
         return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "host has no clusters and no cooperative launch");
@@ -151,11 +152,11 @@ static kiln_status launch(kiln_device *device, void *function, const kiln_launch
                          "host takes at most %d threads and %d bytes of dynamic shared memory a "
                          "block, and a grid of 2^31-1 x 65535 x 65535",
                          KILN_HOST_MAX_THREADS, KILN_HOST_SHARED_BYTES);
-    kiln_host_launch job = {{grid.x, grid.y, grid.z},
-                            {block.x, block.y, block.z},
-                            device->info.multiprocessors,
-                            args,
-                            ""};
+    kiln_host_launch job = {.grid = {grid.x, grid.y, grid.z},
+                            .block = {block.x, block.y, block.z},
+                            .workers = device->info.multiprocessors,
+                            .args = args};
+    void *function = kernel->handle;
     kiln_host_entry entry;
     memcpy(&entry, &function, sizeof entry);
     return entry(&job) ? KILN_FAIL(KILN_ERROR_DRIVER, "%s", job.error) : KILN_OK;
@@ -163,6 +164,7 @@ static kiln_status launch(kiln_device *device, void *function, const kiln_launch
 
 const kiln_driver kiln_host_driver = {
     .name = "host",
+    .vendor = KILN_VENDOR_HOST,
     .start = start,
     .describe = describe,
     .alloc = allocate,

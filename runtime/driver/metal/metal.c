@@ -9,8 +9,7 @@
 
 enum { SIMD_WIDTH = 32, SHARED_ALIGN = 16 };
 
-kiln_metal_functions kiln_metal;
-static kiln_metal_device devices[KILN_DEVICES_PER_DRIVER];
+static kiln_dynlib framework;
 
 typedef struct pipeline {
     struct pipeline *next;
@@ -27,33 +26,44 @@ typedef struct {
 } metal_module;
 
 static kiln_metal_device *state_of(const kiln_device *device) {
-    return &devices[device->ordinal];
+    return &kiln_metal_devices[device->ordinal];
 }
 
 static kiln_status start(int *out_count) {
-    void *library;
-    KILN_TRY(kiln_dynlib_open("KILN_METAL_LIBRARY", "Metal", KILN_METAL_FRAMEWORK "\0", &library));
-    const char *missing = kiln_dynlib_bind(library, KILN_METAL_NAMES, &kiln_metal);
+    // clang-format off
+    static const kiln_import imports[] = {
+        KILN_IMPORT(kiln_metal_functions, required, MTLCopyAllDevices)
+        KILN_IMPORT(kiln_metal_functions, required, objc_msgSend)
+        KILN_IMPORT(kiln_metal_functions, required, sel_registerName)
+        KILN_IMPORT(kiln_metal_functions, required, objc_getClass)
+        KILN_IMPORT(kiln_metal_functions, required, objc_autoreleasePoolPush)
+        KILN_IMPORT(kiln_metal_functions, required, objc_autoreleasePoolPop)
+        KILN_IMPORT(kiln_metal_functions, required, dispatch_data_create)
+        KILN_IMPORT(kiln_metal_functions, required, dispatch_release)
+        {0}};
+    // clang-format on
+    KILN_TRY(kiln_dynlib_open(&kiln_metal_library, &framework));
+    const char *missing = kiln_dynlib_bind(framework.handle, imports, &kiln_metal);
     if (missing)
-        return KILN_FAIL(KILN_ERROR_NO_DRIVER, "no driver: %s lacks %s", kiln_dynlib_path(library),
-                         missing);
-    void *pool = kiln_metal.pool_push(), *all = kiln_metal.copy_devices();
+        return KILN_FAIL(KILN_ERROR_NO_DRIVER, "no driver: %s lacks %s",
+                         kiln_dynlib_path(framework.handle), missing);
+    void *pool = kiln_metal.objc_autoreleasePoolPush(), *all = kiln_metal.MTLCopyAllDevices();
     uint64_t count = KILN_METAL_GET(uint64_t, all, "count");
     *out_count = count < KILN_DEVICES_PER_DRIVER ? (int)count : KILN_DEVICES_PER_DRIVER;
     for (int i = 0; i < *out_count; i++) {
         void *device = KILN_METAL_SEND(void *, all, "objectAtIndex:", (uint64_t), (uint64_t)i);
-        devices[i].device = KILN_METAL_GET(void *, device, "retain");
-        kiln_lock_create(&devices[i].lock);
+        kiln_metal_devices[i].device = KILN_METAL_GET(void *, device, "retain");
+        kiln_lock_create(&kiln_metal_devices[i].lock);
     }
     kiln_metal_release(all);
-    kiln_metal.pool_pop(pool);
+    kiln_metal.objc_autoreleasePoolPop(pool);
     return KILN_OK;
 }
 
 static kiln_status fill_info(kiln_metal_device *self, kiln_device_info *info) {
     snprintf(info->name, sizeof info->name, "%s",
              kiln_metal_text(KILN_METAL_GET(void *, self->device, "name")));
-    memcpy(info->architecture, "metal", sizeof "metal");
+    snprintf(info->architecture, sizeof info->architecture, "metal");
     /* Metal tells neither. A grid that is sized by the second must not come out empty. */
     info->warp_size = SIMD_WIDTH;
     info->multiprocessors = 1;
@@ -100,12 +110,12 @@ static kiln_status copy(kiln_device *device, void *dst, const void *src, size_t 
 static kiln_status make_library(kiln_metal_device *self, kiln_module *module, size_t size) {
     metal_module *made = calloc(1, sizeof *made);
     void *error = NULL,
-         *data = made ? kiln_metal.data_create(module->image, size, NULL, NULL) : NULL;
+         *data = made ? kiln_metal.dispatch_data_create(module->image, size, NULL, NULL) : NULL;
     if (data) {
         made->size = size;
         made->library = KILN_METAL_SEND(
             void *, self->device, "newLibraryWithData:error:", (void *, void **), data, &error);
-        kiln_metal.data_release(data);
+        kiln_metal.dispatch_release(data);
     }
     if (data && made->library) {
         module->handle = made;
@@ -122,14 +132,14 @@ static kiln_status load(kiln_device *device, kiln_module *module, size_t size) {
 
 static void unload(kiln_module *module) {
     metal_module *loaded = module->handle;
-    void *pool = kiln_metal.pool_push();
+    void *pool = kiln_metal.objc_autoreleasePoolPush();
     for (pipeline *at = loaded->pipelines, *next; at; at = next) {
         next = at->next;
         kiln_metal_release(at->state);
         free(at);
     }
     kiln_metal_release(loaded->library);
-    kiln_metal.pool_pop(pool);
+    kiln_metal.objc_autoreleasePoolPop(pool);
     free(loaded);
 }
 
@@ -158,7 +168,7 @@ static kiln_status read_params(void *context, const char *name, const void *bitc
 }
 
 static kiln_status compile(void *device, void *library, const char *symbol, pipeline *out) {
-    void *name = KILN_METAL_SEND(void *, kiln_metal.class_named("NSString"),
+    void *name = KILN_METAL_SEND(void *, kiln_metal.objc_getClass("NSString"),
                                  "stringWithUTF8String:", (const char *), symbol);
     void *error = NULL,
          *function =
@@ -187,7 +197,7 @@ static kiln_status compile(void *device, void *library, const char *symbol, pipe
 static kiln_status make_pipeline(kiln_metal_device *self, kiln_module *module, const char *symbol,
                                  void **out) {
     metal_module *loaded = module->handle;
-    search wanted = {symbol, NULL};
+    search wanted = {.name = symbol};
     kiln_status status = kiln_metallib_walk(module->image, loaded->size, read_params, &wanted);
     if (status == KILN_OK && !wanted.made)
         return KILN_FAIL(KILN_ERROR_NOT_FOUND, "the image lacks %s", symbol);
@@ -298,9 +308,10 @@ static kiln_status submit(kiln_metal_device *self, const pipeline *kernel,
 }
 
 /* Metal has no error for a launch that is too large, so it is checked here. */
-static kiln_status launch(kiln_device *device, void *function, const kiln_launch_config *config,
-                          void **args, const kiln_launch_extras *extras) {
-    const pipeline *kernel = function;
+static kiln_status launch(kiln_device *device, kiln_loaded_kernel *loaded,
+                          const kiln_launch_config *config, void **args,
+                          const kiln_launch_extras *extras) {
+    const pipeline *kernel = loaded->handle;
     kiln_dim3 block = config->block;
     if (extras && (extras->cluster.x || extras->cooperative))
         return KILN_FAIL(KILN_ERROR_UNSUPPORTED, "Metal has no clusters and no cooperative launch");
@@ -314,6 +325,7 @@ static kiln_status launch(kiln_device *device, void *function, const kiln_launch
 
 const kiln_driver kiln_metal_driver = {
     .name = "metal",
+    .vendor = KILN_VENDOR_METAL,
     .start = start,
     .describe = describe,
     .alloc = allocate,
@@ -326,5 +338,6 @@ const kiln_driver kiln_metal_driver = {
     .global = find_global,
     .occupancy = occupancy,
     .launch = launch,
+    .library = &framework,
     .realize = realize,
 };

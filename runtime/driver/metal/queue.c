@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+kiln_metal_functions kiln_metal;
+kiln_metal_device kiln_metal_devices[KILN_DEVICES_PER_DRIVER];
+
 typedef struct kiln_metal_block {
     uintptr_t address;
     size_t bytes;

@@ -3,6 +3,7 @@
 #ifndef KILN_METAL_QUEUE_H
 #define KILN_METAL_QUEUE_H
 
+#include "driver.h"
 #include "metal_api.h"
 #include "os.h"
 
@@ -14,6 +15,8 @@ typedef struct {
     struct kiln_metal_work *pending; /* newest first */
     uint64_t submitted;
 } kiln_metal_device;
+
+extern kiln_metal_device kiln_metal_devices[KILN_DEVICES_PER_DRIVER];
 
 /* A device pointer is an address in a shared buffer's contents. */
 kiln_status kiln_metal_alloc(kiln_metal_device *, size_t bytes, void **out);

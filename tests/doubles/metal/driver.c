@@ -1,7 +1,7 @@
 /* The Metal driver against its double, which $KILN_METAL_LIBRARY names. */
 #include "demo.h"
 #include "double.h"
-#include "expect.h"
+#include "stream_check.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -150,12 +150,20 @@ static void each_creation_may_fail_and_leaks_nothing(void) {
     EXPECT(call == 6);
 }
 
+static void streams_and_events(void) {
+    OK(kiln_device_open(NULL, &device));
+    int before = metal->objects;
+    check_streams(device);
+    EXPECT(metal->objects == before);
+}
+
 int main(int argc, char **argv) {
     static const scenario all[] = {SCENARIO(saxpy_gives_the_right_values),
                                    SCENARIO(every_kind_of_parameter_is_bound),
                                    SCENARIO(mistakes_are_errors_and_not_crashes),
                                    SCENARIO(a_fault_is_reported_once_however_much_follows),
                                    SCENARIO(threads_share_a_device),
+                                   SCENARIO(streams_and_events),
                                    SCENARIO(each_creation_may_fail_and_leaks_nothing)};
     metal = dlsym(dlopen(getenv("KILN_METAL_LIBRARY"), RTLD_NOW), "metal_state");
     return argc == 2 && metal ? RUN_SCENARIOS(all) : 2; /* each needs a process of its own */

@@ -22,7 +22,7 @@ template <> struct Reduced<CUdeviceptr> { using type = void *; };
 template <> struct Reduced<const kiln_external_mipmap *> { using type = void *; };
 template <> struct Reduced<const CUexternalSemaphore> { using type = void *const; };
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `parameters` is part of a type
-#define CHECK_CALL(field, cuda, hip, parameters) CHECK_FUNCTION(, field, cuda, parameters)
+#define CHECK_CALL(field, cuda, hip, parameters) CHECK_FUNCTION(, cuda, parameters)
 KILN_MEMORY_CALLS(CHECK_CALL)
 KILN_IMAGE_CALLS(CHECK_CALL)
 KILN_SEMAPHORE_CALLS(CHECK_CALL)
@@ -70,7 +70,7 @@ SEMAPHORE(TIMELINE_NT, TIMELINE_SEMAPHORE_WIN32);
 #include <hip/hip_runtime_api.h>
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `parameters` is part of a type
-#define CHECK_CALL(field, cuda, hip, parameters) CHECK_FUNCTION(, field, hip, parameters)
+#define CHECK_CALL(field, cuda, hip, parameters) CHECK_FUNCTION(, hip, parameters)
 KILN_MEMORY_CALLS(CHECK_CALL)
 KILN_SEMAPHORE_CALLS(CHECK_CALL)
 
