@@ -75,7 +75,7 @@ install_cuda13() {
 
 # Apart, so that trouble with the AMD compilers cannot cost kiln's own needs.
 install_debian gcc g++ libc6-dev pkg-config libzstd-dev libxxhash-dev liblzma-dev libjansson-dev \
-    libzip-dev libmd-dev
+    libzip-dev libssl-dev zlib1g-dev
 [ -x "${ROCM_PATH:-/opt/rocm}/bin/hipcc" ] || {
     install_debian hipcc libamdhip64-dev rocm-device-libs lld-15 clang-19 clang-tools-19 lld-19
     install_conda rocm lib/amdgcn/bitcode/ockl.bc "gfx942 and newer AMD targets" --no-deps rocm-device-libs=6.4.3

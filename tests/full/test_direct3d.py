@@ -23,8 +23,8 @@ def built(module_project, tmp_path_factory):
         (project / folder).symlink_to(need(f"/usr/include/{folder}"))
     with installed("x86_64-windows", tmp_path_factory.mktemp("cross")) as platform:
         cc = [*platform.cc, "-std=gnu11", "-Wall", "-Wextra", "-Werror", "-static-libgcc", "-isystem", "."]
-        cuda = [*cc, "-shared", "-isystem", cuda_root() / "include", TESTS / "runtime/addons/interop/cuda.c"]
-        hip = [*cc, "-shared", "-D__HIP_PLATFORM_AMD__", TESTS / "runtime/addons/interop/hip.c"]
+        cuda = [*cc, "-shared", "-isystem", cuda_root() / "include", TESTS / "programs/interop/cuda.c"]
+        hip = [*cc, "-shared", "-D__HIP_PLATFORM_AMD__", TESTS / "programs/interop/hip.c"]
         project.run(*cuda, "-o", "cuda.dll")
         project.run(*cuda, "-DWITHOUT_IMPORTS", "-Wno-unused-function", "-o", "no_imports.dll")
         project.run(*cuda, "-DWITHOUT_LUID", "-o", "no_luid.dll")

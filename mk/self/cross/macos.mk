@@ -11,7 +11,7 @@ WARNINGS ?= -Wall -Wextra
 XXHASH_H ?= $(firstword $(wildcard $(prefix)/include/xxhash.h /usr/local/include/xxhash.h /usr/include/xxhash.h))
 command_flags := -include linux_names.h
 # Only GNU's C++ library has the weak symbol, and Apple's linker must be told that it may be missing.
-command_libs := -lc++abi -Wl,-U,___gcclibcxx_demangle_callback
+command_libs := -lc++abi -lzip -lcrypto -lz -Wl,-U,___gcclibcxx_demangle_callback
 
 include mk/self/cross/platform.mk mk/self/core/command.mk
 
