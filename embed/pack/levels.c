@@ -1,6 +1,5 @@
 #include "levels.h"
 
-#pragma weak encode_streams
 #pragma weak encode_smallest
 #pragma weak encode_extreme
 

@@ -5,7 +5,6 @@
 #pragma weak kiln_decode_lzma_chain
 #pragma weak kiln_decode_smallest
 #pragma weak kiln_decode_extreme
-#pragma weak kiln_decode_streams
 
 static const kiln_codec codecs[] = {
     [KILN_CODEC_NONE] = {.name = "none", .decode = kiln_decode_none},
