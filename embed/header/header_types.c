@@ -1,6 +1,6 @@
 /* The header's types. Each named type is a mirror of the device's, or the program's own where it
  * has one; either way the compiler checks it against the device compiler's layout. */
-#include "header.h"
+#include "header_types.h"
 
 #include <inttypes.h>
 
@@ -80,10 +80,14 @@ static void write_enumerators(header *state, const catalog_entry *entry) {
             state, str_format("%s_%s", entry->c_name + strlen(state->prefix) + 1, constant.name),
             "value");
         int64_t value = (int64_t)constant.offset;
-        buf_format(&state->out,
-                   value < 0 ? "#define %s ((%s)(%" PRId64 " - 1))\n"
-                             : "#define %s ((%s)%" PRId64 ")\n",
-                   name, entry->c_name, value < 0 ? value + 1 : value);
+        /* The least value of a type is no literal of it. */
+        const char *number =
+            value < 0 ? str_format("(%" PRId64 " - 1)", value + 1) : str_format("%" PRId64, value);
+        if (state->for_bindgen)
+            buf_format(&state->out, "static const %s %s = (%s)%s;\n", entry->c_name, name,
+                       entry->c_name, number);
+        else
+            buf_format(&state->out, "#define %s ((%s)%s)\n", name, entry->c_name, number);
     }
 }
 
@@ -98,7 +102,8 @@ static void write_name(header *state, const catalog_entry *entry) {
         buf_format(&state->out,
                    "#if defined(%s) && !defined(%s) && !defined(%s_OWN_TYPES)\n#ifdef "
                    "__cplusplus\n#define %s ::%s\n",
-                   of->guard, override, state->macro, override, of->name);
+                   str_replace(of->guard, " ", ") && defined("), override, state->macro, override,
+                   *of->cxx_name ? of->cxx_name : of->name);
         if (*of->spelling)
             buf_format(&state->out, "#else\n#define %s %s\n", override, of->spelling);
         buf_text(&state->out, "#endif\n#endif\n");
@@ -131,10 +136,12 @@ static bool lay_out(const header *state, const catalog_entry *entry, body *out) 
     uint64_t first_align =
         of->align; /* the first member carries it, unless another has it anyway */
     EACH(i, of->fields)
-        if (align_of(state, of->fields.at[i].type) >= of->align)
+        if (of->fields.at[i].type->size && align_of(state, of->fields.at[i].type) >= of->align)
             first_align = 1;
     EACH(i, of->fields) {
         field member = of->fields.at[i];
+        if (!member.type->size) /* a flexible array, which C++ does not have */
+            continue;
         uint64_t natural = align_of(state, member.type);
         out->packed = out->packed || natural > of->align;
         natural = natural > of->align ? of->align : natural;
@@ -160,7 +167,7 @@ static bool lay_out(const header *state, const catalog_entry *entry, body *out) 
     if (round_up(end, of->align) < of->size)
         buf_format(&out->members, "    unsigned char kiln_padding[%" PRIu64 "];\n",
                    of->size - (of->kind == TYPE_UNION ? 0 : end));
-    return of->fields.count && end <= of->size;
+    return out->members.size && end && end <= of->size;
 }
 
 static void write_definition(header *state, catalog_entry *entry);
@@ -173,27 +180,46 @@ static void define_what_it_holds(header *state, type *of) {
         write_definition(state, library_catalog_find(state->lib, of));
 }
 
+/* The mirror of a struct with bit-fields has only bytes, but the program's own has the fields. */
+static void check_own_offsets(header *state, const catalog_entry *entry) {
+    buffer checks = {0};
+    EACH(i, entry->type->fields) {
+        const field *member = &entry->type->fields.at[i];
+        if (!is_word_char(*member->name)) /* it is polymorphic, and offsetof does not apply */
+            return;
+        if (member->type->kind != TYPE_BITS)
+            buf_format(&checks,
+                       "%s_ASSERT(offsetof(%s, %s) == %" PRIu64 ", \"the offset of %s.%s\");\n",
+                       state->macro, entry->c_name, member->name, member->offset, entry->c_name,
+                       member->name);
+    }
+    if (checks.size)
+        buf_format(&state->out, "#ifdef %s\n%s#endif\n", override_of(state, entry), checks.data);
+}
+
 static void write_record(header *state, const catalog_entry *entry) {
     const type *of = entry->type;
     buffer *out = &state->out;
-    body parts = {0};
-    if (of->kind == TYPE_OPAQUE || !lay_out(state, entry, &parts)) {
-        parts = (body){0};
-        buf_format(&parts.members, "    %sunsigned char bytes[%" PRIu64 "];\n",
+    body laid_out = {0};
+    if (of->kind == TYPE_OPAQUE || !lay_out(state, entry, &laid_out)) {
+        laid_out = (body){0};
+        buf_format(&laid_out.members, "    %sunsigned char bytes[%" PRIu64 "];\n",
                    alignas_text(state, of->align, 1), of->size);
     }
     buf_format(out, "#ifndef %s\n", override_of(state, entry));
-    if (parts.packed)
+    if (laid_out.packed)
         buf_format(out, "#pragma pack(push, %" PRIu64 ")\n", of->align);
     buf_format(out, "%s %s {\n%s};\n%s", of->kind == TYPE_UNION ? "union" : "struct", entry->c_name,
-               parts.members.data, parts.packed ? "#pragma pack(pop)\n" : "");
+               laid_out.members.data, laid_out.packed ? "#pragma pack(pop)\n" : "");
     /* The program's own type is held to all that is known for certain and that it can be asked. */
     const char *alignment =
         str_format("%s_ASSERT(%s_ALIGNOF(%s) == %" PRIu64 ", \"the alignment of %s\");\n",
                    state->macro, state->macro, entry->c_name, of->align, entry->c_name);
-    const char *offsets = buf_str(&parts.checks);
+    const char *offsets = buf_str(&laid_out.checks);
     buf_format(out, "%s%s#endif\n%s%s", of->plain ? "" : offsets, of->exact ? "" : alignment,
                of->plain ? offsets : "", of->exact ? alignment : "");
+    if (of->kind == TYPE_OPAQUE && of->plain)
+        check_own_offsets(state, entry);
 }
 
 static void assert_size(header *state, const char *name, uint64_t size) {
@@ -205,7 +231,7 @@ static void write_definition(header *state, catalog_entry *entry) {
     if (entry->defined || entry->type->kind == TYPE_INCOMPLETE)
         return;
     entry->defined = true;
-    EACH(i, entry->type->fields)
+    for (size_t i = 0; entry->type->kind != TYPE_OPAQUE && i < entry->type->fields.count; i++)
         define_what_it_holds(state, entry->type->fields.at[i].type);
     buf_char(&state->out, '\n');
     if (entry->type->kind != TYPE_ENUM)
@@ -232,9 +258,6 @@ static void assert_scalar_sizes(header *state) {
 
 void header_write_types(header *state) {
     library *lib = state->lib;
-    EACH(i, lib->catalog)
-        lib->catalog.at[i]->c_name =
-            header_claim(state, name_identifier(lib->catalog.at[i]->hint), "type");
     EACH(i, lib->catalog)
         write_name(state, lib->catalog.at[i]);
     EACH(i, lib->catalog)

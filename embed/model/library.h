@@ -171,9 +171,6 @@ bool library_check_totals(const library *lib);
 void library_fingerprint(library *lib);
 catalog_entry *library_catalog_find(const library *lib, type *of);
 
-/* header.c */
-span library_write_header(library *lib);
-
 /* As a pack spells it. */
 static inline const char *image_target_name(const image *of) {
     return of->foreign_target ? of->foreign_target

@@ -1,6 +1,7 @@
 /* From each image's symbols to the library's kernels and globals. One kernel may have a different
  * symbol in each image, so kernels are matched by their demangled, portable signature. */
-#include "library.h"
+#include "declarations.h"
+#include "type_conflict.h"
 
 typedef struct {
     map spellings; /* symbol -> symbol_name: a module's images mostly repeat their symbols */
@@ -70,22 +71,49 @@ static bool gather_module(resolver *state, const module *from, entities *out) {
                 map_put(&by_key, key, found);
                 PUSH(*out, found);
             }
-            TRY(add_site(found, (site){holder, &symbols.at[s]}));
+            TRY(add_site(found, (site){.image = holder, .symbol = &symbols.at[s]}));
         }
+    }
+    return true;
+}
+
+static bool check_agreement(const module *from, const signature *first, const signature *next) {
+    const char *conflict = first && next && first != next ? signature_conflict(first, next) : NULL;
+    if (conflict)
+        return FAIL("%s: the targets' compilers disagree on %s, which kernel '%s' takes; give it "
+                    "one type and layout on every target",
+                    from->source, conflict, next->key);
+    return true;
+}
+
+/* Twins are declared under their own spellings. */
+static bool find_declaration(const entity *kernel, const map *declared, const signature **out) {
+    *out = map_get(declared, kernel->spelled.signature);
+    const char *previous = *out ? kernel->sites.at[0].symbol->symbol : "";
+    EACH(i, kernel->sites) {
+        const char *symbol = kernel->sites.at[i].symbol->symbol;
+        if (str_equal(symbol, previous))
+            continue;
+        previous = symbol;
+        const signature *own = map_get(declared, name_of_symbol(symbol).signature);
+        TRY(check_agreement(kernel->module, *out, own));
+        *out = *out ? *out : own;
     }
     return true;
 }
 
 static bool declare(entity *kernel, const map *declared) {
     const image_symbol *symbol = kernel->sites.at[0].symbol;
-    const signature *known = map_get(declared, kernel->spelled.signature);
-    known = known ? known : map_get(declared, symbol->symbol); /* a Metal twin's */
+    const signature *known;
+    TRY(find_declaration(kernel, declared, &known));
     if (known && known->params.count != symbol->params.count)
         known = NULL;
     signature *made = NEW(signature);
+    made->from_source = known && known->from_source;
+    made->internal = known && known->internal;
     EACH(i, symbol->params) {
         uint32_t size = symbol->params.at[i].size;
-        field param = known ? known->params.at[i] : (field){"", NULL, 0};
+        field param = known ? known->params.at[i] : (field){.name = ""};
         if (!param.type || param.type->kind == TYPE_UNTYPED)
             param.type = type_new(TYPE_UNTYPED, "", size, NULL);
         if (param.type->size != size)
@@ -102,11 +130,7 @@ static bool declare(entity *kernel, const map *declared) {
 static bool index_signatures(const module *from, map *out) {
     EACH(i, from->types) {
         const signature *next = from->types.at[i], *first = map_get(out, next->key);
-        const char *conflict = first ? signature_conflict(first, next) : NULL;
-        if (conflict)
-            return FAIL("%s: the targets' compilers disagree on %s, which kernel '%s' takes; give "
-                        "it one layout on every target",
-                        from->source, conflict, next->key);
+        TRY(check_agreement(from, first, next));
         if (!first)
             map_put(out, next->key, next);
     }
@@ -122,38 +146,78 @@ static bool share_a_target(const entity *a, const entity *b) {
     return false;
 }
 
-/* C++ has one definition of a template's instance, unless internal linkage gives each file its own.
- */
-static bool is_shared_instance(const entity *kernel) {
+/* A finished image has no signatures, but a mangled name mostly shows internal linkage too. */
+static bool is_internal(const entity *kernel) {
     const char *symbol = kernel->sites.at[0].symbol->symbol,
                *base = path_base(str_replace(kernel->spelled.base, ":", "/"));
-    return strchr(kernel->spelled.source, '<') && !strstr(symbol, "_GLOBAL__N") &&
-           !strstr(symbol, "_INTERNAL") &&
-           !strstr(symbol, str_format("L%zu%s", strlen(base), base));
+    const char *marks[] = {"_GLOBAL__N", "_INTERNAL", "L_ZL",
+                           str_format("L%zu%s", strlen(base), base)};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(symbol, marks[i]))
+            return true;
+    return kernel->declared->internal;
 }
 
-static bool same_types(const signature *a, const signature *b) {
-    for (size_t i = 0; i < a->params.count && i < b->params.count; i++)
-        if (!str_equal(type_key(a->params.at[i].type), type_key(b->params.at[i].type)) &&
-            a->params.at[i].type->kind != TYPE_POINTER)
-            return false;
-    return !signature_conflict(a, b);
+/* C++ has one definition of a template's instance, unless internal linkage gives each file its own.
+ * Two files may also each have their own struct of one name, though C++ forbids it. */
+static bool is_one_instance(const entity *earlier, const entity *next) {
+    if (!strchr(next->spelled.source, '<') || is_internal(earlier) || is_internal(next))
+        return false;
+    return same_layout(earlier->sites.at[0].symbol, next->sites.at[0].symbol) &&
+           !signature_conflict(earlier->declared, next->declared);
 }
 
-/* A name in two modules is one kernel if they serve different targets or it is a template's
- * instance. Otherwise each module has its own. */
+/* Triton compiles variants from signatures, where only the pointers may differ. */
+static const char *variant_conflict(const signature *a, const signature *b) {
+    for (size_t i = 0; !a->from_source && i < a->params.count && i < b->params.count; i++) {
+        type *ours = a->params.at[i].type, *theirs = b->params.at[i].type;
+        if (ours->kind != TYPE_POINTER && !str_equal(type_key(ours), type_key(theirs)))
+            return str_format("the type of parameter %zu", i + 1);
+    }
+    return signature_conflict(a, b);
+}
+
+/* A name in two modules is one kernel if they are variants of one source, if they serve different
+ * targets, or if it is a template's instance. Otherwise each module has its own. */
+static bool decide_if_same(const resolver *state, const entity *earlier, const entity *next,
+                           bool *out) {
+    *out = earlier && earlier->module != next->module;
+    if (!*out)
+        return true;
+    if (!state->kernels) {
+        *out = !share_a_target(earlier, next);
+        return true;
+    }
+    if (entity_is_sibling(earlier, next)) {
+        const char *conflict = variant_conflict(earlier->declared, next->declared);
+        if (conflict)
+            return FAIL("%s: the parameters of kernel '%s' differ between variants %s and %s, in "
+                        "%s; variants share one launcher, so pass what varies as a void pointer",
+                        next->module->source, next->spelled.source,
+                        earlier->module->variants.at[0].keys, next->module->variants.at[0].keys,
+                        conflict);
+        return true;
+    }
+    if (share_a_target(earlier, next)) {
+        *out = is_one_instance(earlier, next);
+        return true;
+    }
+    /* add_site has the words for parameters of different sizes. */
+    const char *conflict = same_layout(earlier->sites.at[0].symbol, next->sites.at[0].symbol)
+                               ? signature_conflict(earlier->declared, next->declared)
+                               : NULL;
+    if (conflict)
+        return FAIL("%s and %s define kernel '%s' for different targets, and disagree on %s; give "
+                    "it the same types in both, or two names",
+                    earlier->module->source, next->module->source, next->spelled.signature,
+                    conflict);
+    return true;
+}
+
 static bool merge(resolver *state, entity *next) {
     entity *earlier = map_get(&state->latest, next->spelled.signature);
-    bool sibling = earlier && state->kernels && entity_is_sibling(earlier, next);
-    if (sibling && !same_types(earlier->declared, next->declared))
-        return FAIL("%s: the parameters of kernel '%s' differ between variants %s and %s, which "
-                    "share one launcher; pass what varies as a void pointer",
-                    next->module->source, next->spelled.source,
-                    earlier->module->variants.at[0].keys, next->module->variants.at[0].keys);
-    bool same = earlier && earlier->module != next->module &&
-                (sibling || !share_a_target(earlier, next) ||
-                 (state->kernels && is_shared_instance(next) &&
-                  same_layout(earlier->sites.at[0].symbol, next->sites.at[0].symbol)));
+    bool same;
+    TRY(decide_if_same(state, earlier, next, &same));
     if (!same) {
         map_put(&state->latest, next->spelled.signature, next);
         PUSH(*state->out, next);
@@ -240,5 +304,6 @@ bool library_resolve(library *lib) {
         entity_list_variants(lib->kernels.at[i], lib);
     TRY(library_check_totals(lib));
     library_fingerprint(lib);
+    lib->declarations = library_describe_declarations(lib);
     return true;
 }

@@ -6,19 +6,21 @@
 #include "map.h"
 #include "text.h"
 
+/* The numbers never change, since interface fingerprints hash them. */
 typedef enum {
-    TYPE_VOID,
-    TYPE_SCALAR, /* `name` is its C spelling */
-    TYPE_POINTER,
-    TYPE_ARRAY,
-    TYPE_CONST,
-    TYPE_VOLATILE,
-    TYPE_UNTYPED, /* a parameter of which only the size is known */
-    TYPE_ENUM,    /* from here on, the header defines a name for the type */
-    TYPE_STRUCT,
-    TYPE_UNION,
-    TYPE_OPAQUE, /* C cannot describe its contents */
-    TYPE_INCOMPLETE,
+    TYPE_VOID = 0,   /* behind a pointer of Triton's, `name` is the IR's element type */
+    TYPE_SCALAR = 1, /* `name` is its C spelling */
+    TYPE_POINTER = 2,
+    TYPE_ARRAY = 3, /* a flexible array member's `size` is 0 */
+    TYPE_CONST = 4,
+    TYPE_VOLATILE = 5,
+    TYPE_UNTYPED = 6, /* only the size is known */
+    TYPE_ENUM = 7,
+    TYPE_STRUCT = 8,
+    TYPE_UNION = 9,
+    TYPE_OPAQUE = 10, /* C cannot lay out its fields, so the header has only its bytes */
+    TYPE_INCOMPLETE = 11,
+    TYPE_BITS = 12, /* a bit-field: `size`, and its field's `offset`, count bits */
     TYPE_KIND_COUNT
 } type_kind;
 
@@ -39,10 +41,11 @@ struct type {
     const char *name;     /* qualified, as in C++; "" if it has none */
     uint64_t size, align; /* `align` is a lower bound unless `exact` */
     bool exact;
-    type *target; /* what a pointer, array or qualifier applies to */
+    type *target; /* what a pointer, array, qualifier or bit-field applies to */
     VEC(field) fields;
-    const char *guard;    /* the include guard of the header that defines it, or "" */
-    const char *spelling; /* how C names it once that header is included, or "" */
+    const char *guard;    /* the include guards of the headers that it needs, or "" */
+    const char *cxx_name; /* how C++ names it once they are included, or "" for `name` */
+    const char *spelling; /* how C names it then, or "" */
     bool plain;           /* host code can take offsetof each field by its name here */
     const char *key;      /* see type_key */
     size_t number;        /* scratch for walks over the graph */
@@ -51,6 +54,8 @@ struct type {
 typedef struct {
     const char *key; /* the kernel's symbol_name.signature */
     VEC(field) params;
+    bool from_source; /* the types are those of C++ source, not what an IR or an image implies */
+    bool internal;    /* the kernel is its file's own: static, or built from something static */
 } signature;
 
 typedef VEC(signature *) signatures;
@@ -58,17 +63,24 @@ typedef VEC(signature *) signatures;
 type *type_new(type_kind kind, const char *name, uint64_t size, type *target);
 type *type_unqualified(type *of);
 
-static inline bool type_is_named(const type *of) {
-    return of->kind >= TYPE_ENUM;
-}
+/* Whether the header defines a name for the type. */
+bool type_is_named(const type *of);
+bool type_has_target(const type *of);
+
+/* The first type along the targets that has none: the S of `const S *[4]`. */
+type *type_innermost(type *of);
+
+/* For a scalar: "bool", "float", "signed" or "unsigned". A plain char counts as signed. */
+const char *type_scalar_class(const type *of);
 
 /* Equal for types with equal names, fields and offsets. A named type behind a pointer counts by
  * its name alone, which ends cycles. */
 const char *type_key(type *of);
 
-/* The first field that two compilers put in different places, or NULL. */
-const char *signature_conflict(const signature *a, const signature *b);
+/* Whether some parameter reaches a struct that is only declared. */
+bool signatures_have_incomplete_type(signatures list);
 
+/* type_file.c: the build's file of types. */
 span signatures_write(signatures list);
 bool signatures_read(const char *path, signatures *out);
 

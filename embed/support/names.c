@@ -20,19 +20,19 @@ enum { LONGEST_IDENTIFIER = 96, HASH_DIGITS = 8 };
 static const struct {
     const char *element, *vector;
 } vectors[] = {
-    {"signed char", "char"},
-    {"char", "char"},
-    {"unsigned char", "uchar"},
-    {"short", "short"},
-    {"unsigned short", "ushort"},
-    {"int", "int"},
-    {"unsigned int", "uint"},
-    {"long", "long"},
-    {"unsigned long", "ulong"},
-    {"long long", "longlong"},
-    {"unsigned long long", "ulonglong"},
-    {"float", "float"},
-    {"double", "double"},
+    {.element = "signed char", .vector = "char"},
+    {.element = "char", .vector = "char"},
+    {.element = "unsigned char", .vector = "uchar"},
+    {.element = "short", .vector = "short"},
+    {.element = "unsigned short", .vector = "ushort"},
+    {.element = "int", .vector = "int"},
+    {.element = "unsigned int", .vector = "uint"},
+    {.element = "long", .vector = "long"},
+    {.element = "unsigned long", .vector = "ulong"},
+    {.element = "long long", .vector = "longlong"},
+    {.element = "unsigned long long", .vector = "ulonglong"},
+    {.element = "float", .vector = "float"},
+    {.element = "double", .vector = "double"},
 };
 
 const char *name_vector_element(const char *name, unsigned *out_lanes) {
@@ -94,6 +94,8 @@ char *name_portable(const char *demangled) {
             at = respell_hip_vector(at, &out);
         else if (span_in(word, " hip_bfloat16 __hip_bfloat16 "))
             buf_text(&out, "__nv_bfloat16");
+        else if (span_is(word, "__hip_bfloat162"))
+            buf_text(&out, "__nv_bfloat162");
         else
             buf_add(&out, word.data, word.size);
     }
@@ -182,11 +184,15 @@ static const char *group_start(const char *begin, const char *end) {
     return begin;
 }
 
+static symbol_name whole_name(const char *text) {
+    return (symbol_name){.signature = text, .source = text, .base = text, .parameters = ""};
+}
+
 symbol_name name_of_symbol(const char *symbol) {
     bool mangled = str_starts(symbol, "_Z") && strlen(symbol) <= NAME_MOST_BYTES;
     const char *text = mangled ? demangle(symbol) : symbol;
     if (text == symbol || !*text)
-        return (symbol_name){symbol, symbol, symbol, ""};
+        return whole_name(symbol);
     const char *end = text + strlen(text);
     const char *parameters = end[-1] == ')' ? group_start(text, end) : end;
     const char *arguments =
@@ -196,9 +202,89 @@ symbol_name name_of_symbol(const char *symbol) {
     while (start > text && start[-1] != ' ')
         start = start[-1] == '>' || start[-1] == ')' ? group_start(text, start) : start - 1;
     if (start == arguments)
-        return (symbol_name){text, text, text, ""};
-    return (symbol_name){start, str_slice(start, parameters), str_slice(start, arguments),
-                         parameters};
+        return whole_name(text);
+    return (symbol_name){.signature = start,
+                         .source = str_slice(start, parameters),
+                         .base = str_slice(start, arguments),
+                         .parameters = parameters};
+}
+
+/* Past the bracket that closes the one at `at`, or the end of the text. */
+static const char *group_end(const char *at) {
+    for (size_t depth = 0; *at; at++) {
+        depth += strchr("<([{", *at) != NULL;
+        if (strchr(">)]}", *at) && --depth == 0)
+            return at + 1;
+    }
+    return at;
+}
+
+strings name_split_list(const char *list) {
+    strings items = {0};
+    const char *end = *list ? group_end(list) - 1 : list;
+    for (const char *start = list + 1, *at = start; start < end;) {
+        while (at < end && *at != ',')
+            at = strchr("<([{", *at) ? group_end(at) : at + 1;
+        PUSH(items, str_slice(start, at < end ? at : end));
+        start = at < end ? at + 1 + strspn(at + 1, " ") : end;
+        at = start;
+    }
+    return items;
+}
+
+char *name_across_vendors(const char *signature) {
+    static const char *const respellings[][2] = {{"__hip_fp8", "__nv_fp8"}, {"[abi:cxx11]", ""}};
+    for (size_t i = 0; i < COUNT_OF(respellings); i++)
+        signature = str_replace(signature, respellings[i][0], respellings[i][1]);
+    buffer out = {0};
+    buf_text(&out, "");
+    /* A function's address is "&f" if its name has a scope, and else "&(f(float))". Only nvcc
+     * gives a static function a scope, which name_portable has dropped. */
+    for (const char *at = signature; *at;) {
+        size_t length = 0;
+        while (str_starts(at, "&(") && is_word_char(at[2 + length]))
+            length++;
+        if (length && at[2 + length] == '(') {
+            buf_format(&out, "&%.*s", (int)length, at + 2);
+            at = group_end(at + 1);
+        } else {
+            buf_char(&out, *at++);
+        }
+    }
+    return out.data;
+}
+
+/* How much of a symbol to pass over at `at` without taking a digit or a T for what it is not. */
+static size_t mangled_token_length(const char *at) {
+    const char *next = at;
+    if (take_identifier(&next).size)
+        return (size_t)(next - at);
+    size_t number = strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if ((*at == 'S' || *at == 'A') && at[1 + number] == '_') /* a substitution; an array */
+        return number + 2;
+    if (*at == 'L' && at[1] != '_' && at[1] != 'N' && !is_digit(at[1])) /* a literal */
+        return strcspn(at, "E");
+    return 1;
+}
+
+/* T_, T0_ and so on stand for the template's parameters. A name in place of each keeps the
+ * numbers of later substitutions as they are. */
+const char *name_generic_parameters(const char *symbol, strings names) {
+    buffer generic = {0};
+    for (const char *at = symbol; *at;) {
+        size_t digits = *at == 'T' ? strspn(at + 1, "0123456789") : 0;
+        size_t position = digits ? strtoul(at + 1, NULL, 10) + 1 : 0;
+        if (*at == 'T' && at[1 + digits] == '_' && position < names.count) {
+            buf_format(&generic, "%zu%s", strlen(names.at[position]), names.at[position]);
+            at += digits + 2;
+        } else {
+            size_t length = mangled_token_length(at);
+            buf_add(&generic, at, length);
+            at += length;
+        }
+    }
+    const char *parameters = name_of_symbol(buf_str(&generic)).parameters;
+    return *parameters && !strstr(parameters, "...") ? parameters : NULL;
 }
 
 bool name_matches(const char *glob, const char *symbol, const symbol_name *name) {

@@ -20,6 +20,17 @@ symbol_name name_of_symbol(const char *symbol);
 /* Drops the namespaces that differ by target or folder, and spells HIP's types as CUDA does. */
 char *name_portable(const char *demangled);
 
+/* A signature less what vendors spell differently though the kernel is the same. For matching only:
+ * it may also be the same for two kernels of one image. */
+char *name_across_vendors(const char *signature);
+
+/* A template instance's parameters as its template declares them, with `names` for the template's
+ * own parameters: "(T*, int)". NULL if the symbol does not tell. */
+const char *name_generic_parameters(const char *symbol, strings names);
+
+/* Splits "<a, b<c, d>>" or "(a, b)" at its own commas. */
+strings name_split_list(const char *list);
+
 /* Whether a glob matches the symbol or any of its source names. */
 bool name_matches(const char *glob, const char *symbol, const symbol_name *name);
 

@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include "bindings.h"
 #include "compress.h"
 #include "instructions.h"
 

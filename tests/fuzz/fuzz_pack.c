@@ -2,6 +2,7 @@
  * otherwise no change would get past them. No image is loaded: a pack is code. */
 #include "fuzz.h"
 
+#include "bindings.h"
 #include "driver.h"
 
 static void reseal_images(char *bytes, size_t size, const kiln_pack_header *header) {

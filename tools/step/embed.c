@@ -5,6 +5,7 @@
 #include "archive.h"
 #include "assertions.h"
 #include "beside_step.h"
+#include "bindings.h"
 #include "compress.h"
 #include "import.h"
 #include "tuning.h"
@@ -156,7 +157,7 @@ static bool embed(const arguments *given) {
     TRY(file_update_pieces(str_format("%s/%s.kiln", folder, lib->name), pack));
     TRY(file_update_pieces(str_format("%s/lib%s.a", folder, lib->name),
                            library_write_archive(lib, pack)));
-    TRY(file_update(str_format("%s/%s.h", folder, lib->name), library_write_header(lib)));
+    TRY(library_write_bindings(lib, folder, *record_value(recipe, "linkable")));
     return file_write(option_value(given, "--output"), writer_stamp(recipe));
 }
 

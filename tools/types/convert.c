@@ -103,7 +103,7 @@ static type *convert_enum(type_reader *reader, const die *entry, const char *nam
     for (const die *child = entry->child; child; child = child->sibling) {
         const char *full = name_of_symbol(child->name).source, *colon = strrchr(full, ':');
         if (child->tag == TAG_ENUMERATOR)
-            PUSH(made->fields, (field){colon ? colon + 1 : full, NULL, child->value});
+            PUSH(made->fields, (field){.name = colon ? colon + 1 : full, .offset = child->value});
     }
     return made;
 }
@@ -111,23 +111,21 @@ static type *convert_enum(type_reader *reader, const die *entry, const char *nam
 static void add_lanes(type *to, type *element, unsigned count) {
     static const char *const lanes[] = {"x", "y", "z", "w"};
     for (unsigned i = 0; i < count && i < COUNT_OF(lanes); i++)
-        PUSH(to->fields, (field){lanes[i], element, i * element->size});
+        PUSH(to->fields, (field){.name = lanes[i], .type = element, .offset = i * element->size});
 }
 
 /* HIP builds CUDA's small types out of templates, unions and compiler vectors. */
 static bool convert_vendor_type(type *made) {
     unsigned lanes = 1;
     const char *element = name_vector_element(made->name, &lanes);
-    bool half = span_in(str_span(made->name), " __half __half2 __nv_bfloat16 __nv_bfloat162 ");
-    if (!element && !half)
+    bool half = !element;
+    if (!type_vendor_guard(made->name))
         return false;
     lanes = half ? 1U + str_ends(made->name, "2") : lanes;
     type *lane = type_new(TYPE_SCALAR, half ? "uint16_t" : element, made->size / lanes, NULL);
     add_lanes(made, lane, lanes);
     made->align = lanes == 3 ? lane->align : made->size < 16 ? made->size : 16;
-    made->guard = !half                              ? "__VECTOR_TYPES_H__"
-                  : str_starts(made->name, "__half") ? "__CUDA_FP16_H__"
-                                                     : "__CUDA_BF16_H__";
+    made->guard = type_vendor_guard(made->name);
     made->spelling = half ? "" : made->name;
     made->plain = !half;
     return true;
@@ -137,8 +135,60 @@ static bool is_empty(const type *of) {
     return of->kind == TYPE_STRUCT && of->fields.count == 0;
 }
 
+static void add_field(type *to, const char *name, type *of, uint64_t offset) {
+    PUSH(to->fields, (field){.name = name, .type = of, .offset = offset});
+}
+
+/* What the compiler adds for virtual functions and bases has another name and type in each, and
+ * only nvcc says where a virtual base is. */
+static void add_virtual(type *to, const die *member, type *of) {
+    to->kind = TYPE_OPAQUE;
+    if (member->tag == TAG_INHERITANCE || str_starts(member->name, "__v_")) {
+        add_field(to, str_format("(virtual %s)", of->name), of, 0);
+        return;
+    }
+    add_field(to, "(vtable)", type_new(TYPE_UNTYPED, "", POINTER_BYTES, NULL), member->location);
+}
+
+static void add_bit_field(type *to, const die *member, type *of) {
+    to->kind = TYPE_OPAQUE;
+    if (!*member->name) /* padding, which only nvcc mentions */
+        return;
+    type *bits = type_new(TYPE_BITS, "", member->bit_size, of);
+    bits->align = 1;
+    add_field(to, member->name, bits, dwarf_first_bit(member, of->size));
+}
+
+static void add_base(type *to, const type *base, uint64_t location) {
+    if (base->kind != TYPE_STRUCT)
+        to->kind = TYPE_OPAQUE;
+    for (size_t i = 0; base != to && base->kind != TYPE_ENUM && i < base->fields.count; i++) {
+        const field *next = &base->fields.at[i];
+        add_field(to, next->name, next->type,
+                  next->offset + location * (next->type->kind == TYPE_BITS ? 8 : 1));
+    }
+}
+
+/* A flexible array or a pointer to a member, neither of which can be a parameter's type. */
+static type *sizeless_member_type(type_reader *reader, const die *member) {
+    const die *entry = dwarf_at(&reader->debug, member->type);
+    for (int depth = 0; entry && depth < DEEPEST_TYPE; depth++) {
+        if (entry->tag != TAG_TYPEDEF && entry->tag != TAG_CONST && entry->tag != TAG_VOLATILE)
+            break;
+        entry = dwarf_at(&reader->debug, entry->type);
+    }
+    if (entry && entry->tag == TAG_MEMBER_POINTER) {
+        const die *target = dwarf_at(&reader->debug, entry->type);
+        bool to_function = target && target->tag == TAG_FUNCTION_TYPE;
+        return opaque("", to_function ? 2 * POINTER_BYTES : POINTER_BYTES);
+    }
+    type *element = entry && entry->tag == TAG_ARRAY ? type_of_die(reader, entry->type) : NULL;
+    return element && element->size ? type_new(TYPE_ARRAY, "", 0, element) : NULL;
+}
+
 static void add_member(type_reader *reader, const die *member, type *to) {
-    /* nvcc writes a base class as a member __b_<name>, and a vtable pointer as __vptr. */
+    /* nvcc writes a base class as a member __b_<name>, a virtual one as __v_<name>, and a vtable
+     * pointer as __vptr. */
     bool base = member->tag == TAG_INHERITANCE || str_starts(member->name, "__b_");
     if (member->declaration || (member->tag != TAG_MEMBER && !base) ||
         str_starts(member->name, "__nv_no_debug_dummy"))
@@ -148,14 +198,16 @@ static void add_member(type_reader *reader, const die *member, type *to) {
     to->align = member->align > to->align ? member->align : to->align;
     to->plain = to->plain && !base && *member->name;
     if (member->irregular || str_starts(member->name, "__vptr") ||
-        str_starts(member->name, "__v_") || (base && of->kind != TYPE_STRUCT)) {
-        to->kind = TYPE_OPAQUE;
+        str_starts(member->name, "__v_")) {
+        add_virtual(to, member, of);
+    } else if (member->bit_size || member->has_bit_offset) {
+        add_bit_field(to, member, of);
     } else if (base) {
-        EACH(i, of->fields)
-            PUSH(to->fields, (field){of->fields.at[i].name, of->fields.at[i].type,
-                                     member->location + of->fields.at[i].offset});
-    } else if (of->size && !(is_empty(of) && str_starts(member->name, "__dummy"))) {
-        PUSH(to->fields, (field){member->name, of, member->location});
+        add_base(to, of, member->location);
+    } else if (!is_empty(of) || !str_starts(member->name, "__dummy")) {
+        of = of->size ? of : sizeless_member_type(reader, member);
+        if (of)
+            add_field(to, member->name, of, member->location);
     }
 }
 
@@ -164,6 +216,12 @@ static void infer_alignment(type *of) {
     uint64_t end = 0, largest = of->size & (0 - of->size);
     EACH(i, of->fields) {
         field member = of->fields.at[i];
+        if (member.type->kind == TYPE_BITS) {
+            end = (member.offset + member.type->size + 7) / 8;
+            continue;
+        }
+        if (!member.type->size)
+            continue;
         if (member.offset % member.type->align)
             largest = largest < (member.offset & (0 - member.offset))
                           ? largest
@@ -195,8 +253,6 @@ static type *convert_record(type_reader *reader, die *entry, const char *name) {
     for (const die *child = entry->child; child; child = child->sibling)
         add_member(reader, child, made);
     infer_alignment(made);
-    if (made->kind == TYPE_OPAQUE)
-        made->fields.count = 0;
     type_find_home(reader, entry, made);
     return made;
 }

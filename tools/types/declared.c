@@ -30,20 +30,34 @@ static void add_params(type_reader *reader, const die *parent, signature *out) {
         if (child->tag == TAG_PARAMETER_PACK)
             add_params(reader, child, out);
         if (child->tag == TAG_PARAMETER)
-            PUSH(out->params,
-                 (field){child->name, type_unqualified(type_of_die(reader, child->type)), 0});
+            PUSH(out->params, (field){.name = child->name,
+                                      .type = type_unqualified(type_of_die(reader, child->type))});
     }
+}
+
+/* The attribute may be on the function's abstract origin, or on that one's declaration. */
+static bool is_external(const type_reader *reader, const die *function) {
+    for (int step = 0; function && step < 3; step++) {
+        if (function->external)
+            return true;
+        function = dwarf_at(&reader->debug, function->origin);
+    }
+    return false;
 }
 
 signature *signature_of_function(type_reader *reader, const die *function, const char *symbol) {
     /* A function that was also inlined describes its parameters in its abstract origin. */
     const die *origin = dwarf_at(&reader->debug, function->origin);
     signature *out = NEW(signature);
-    out->key = name_of_symbol(symbol).signature;
+    symbol_name name = name_of_symbol(symbol);
+    out->key = name.signature;
+    out->from_source = true;
+    out->internal = !is_external(reader, function);
     add_params(reader, origin && !origin->declaration ? origin : function, out);
     EACH(i, out->params)
         if (out->params.at[i].type->size == 0)
             out->params.at[i].type = type_new(TYPE_UNTYPED, "", 0, NULL);
+    type_spell_in_cxx(reader, out, name.parameters);
     return out;
 }
 
@@ -70,7 +84,8 @@ static signature *signature_of_kernel(const ir_symbol *kernel, type_reader *read
         /* Compiled source has real types, so the IR's bare widths would be a guess at them. */
         EACH(i, kernel->params)
             PUSH(out->params,
-                 (field){"", type_of_ir(reader ? (ir_param){0} : kernel->params.at[i]), 0});
+                 (field){.name = "",
+                         .type = type_of_ir(reader ? (ir_param){0} : kernel->params.at[i])});
     }
     EACH(i, kernel->params) {
         type *of = out->params.at[i].type;
@@ -94,8 +109,10 @@ void signatures_of_ir(const ir_module *ir, type_reader *reader, const elf_file *
             continue;
         elf_symbol named = {.name = kernel->name};
         const elf_symbol *symbol = file ? map_get(&symbols, kernel->name) : &named;
-        PUSH(*out, signature_of_kernel(kernel, reader,
-                                       reader && symbol ? type_reader_function(reader, file, symbol)
-                                                        : NULL));
+        signature *made = signature_of_kernel(
+            kernel, reader, reader && symbol ? type_reader_function(reader, file, symbol) : NULL);
+        if (ir->language == LANGUAGE_PTX) /* nvcc's DWARF calls every kernel external */
+            made->internal = !kernel->linkage.size;
+        PUSH(*out, made);
     }
 }

@@ -7,8 +7,10 @@
 
 typedef struct {
     dwarf debug;
-    map functions; /* by linkage name, and by address in hex */
-    map headers;   /* by path: see home.c */
+    map functions;             /* by linkage name, and by address in hex */
+    map headers;               /* by path: see home.c */
+    map defined, by_last_name; /* what those headers define */
+    VEC(type *) unspelled;     /* templates' instances and nested types: see type_spell_in_cxx */
     unsigned depth;
 } type_reader;
 
@@ -36,5 +38,12 @@ type *type_of_die(type_reader *reader, uint64_t offset);
 
 /* home.c: sets the guard and spelling by which host code can reach its own copy of the type. */
 void type_find_home(type_reader *reader, const die *entry, type *of);
+
+/* The include guard of CUDA's header for float4, __half and their kin. NULL for other names. */
+const char *type_vendor_guard(const char *name);
+
+/* Does the same for the templates' instances and nested types that were met since the last
+ * call. `parameters` is from the kernel's symbol, which spells more than CUDA 13's DWARF does. */
+void type_spell_in_cxx(type_reader *reader, const signature *kernel, const char *parameters);
 
 #endif

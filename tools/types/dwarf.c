@@ -5,6 +5,7 @@
 enum {
     AT_NAME = 0x03,
     AT_BYTE_SIZE = 0x0b,
+    AT_BIT_OFFSET = 0x0c,
     AT_BIT_SIZE = 0x0d,
     AT_LOW_PC = 0x11,
     AT_CONST_VALUE = 0x1c,
@@ -17,9 +18,11 @@ enum {
     AT_DECL_LINE = 0x3b,
     AT_DECLARATION = 0x3c,
     AT_ENCODING = 0x3e,
+    AT_EXTERNAL = 0x3f,
     AT_SPECIFICATION = 0x47,
     AT_TYPE = 0x49,
     AT_VIRTUALITY = 0x4c,
+    AT_DATA_BIT_OFFSET = 0x6b,
     AT_LINKAGE_NAME = 0x6e,
     AT_ALIGNMENT = 0x88,
     AT_MIPS_LINKAGE_NAME = 0x2007,
@@ -127,18 +130,44 @@ static void set_location(die *entry, value from) {
     entry->location = from.block.size ? cursor_leb128(&expression, false) : from.number;
 }
 
+static uint64_t *number_in(die *entry, uint64_t attribute) {
+    switch (attribute) {
+    case AT_BYTE_SIZE:
+        return &entry->size;
+    case AT_LOW_PC:
+        return &entry->address;
+    case AT_CONST_VALUE:
+        return &entry->value;
+    case AT_ABSTRACT_ORIGIN:
+    case AT_SPECIFICATION:
+        return &entry->origin;
+    case AT_COUNT:
+        return &entry->count;
+    case AT_DECL_FILE:
+        return &entry->file;
+    case AT_DECL_LINE:
+        return &entry->line;
+    case AT_ENCODING:
+        return &entry->encoding;
+    case AT_TYPE:
+        return &entry->type;
+    case AT_ALIGNMENT:
+        return &entry->align;
+    case AT_BIT_SIZE:
+        return &entry->bit_size;
+    case AT_BIT_OFFSET:
+        return &entry->bit_offset;
+    case AT_DATA_BIT_OFFSET:
+        return &entry->data_bit_offset;
+    default:
+        return NULL;
+    }
+}
+
 static void set_attribute(die *entry, uint64_t name, value from) {
-    const struct {
-        uint64_t name, *place;
-    } numbers[] = {{AT_BYTE_SIZE, &entry->size},       {AT_LOW_PC, &entry->address},
-                   {AT_CONST_VALUE, &entry->value},    {AT_ABSTRACT_ORIGIN, &entry->origin},
-                   {AT_SPECIFICATION, &entry->origin}, {AT_COUNT, &entry->count},
-                   {AT_DECL_FILE, &entry->file},       {AT_DECL_LINE, &entry->line},
-                   {AT_ENCODING, &entry->encoding},    {AT_TYPE, &entry->type},
-                   {AT_ALIGNMENT, &entry->align}};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (numbers[i].name == name)
-            *numbers[i].place = from.number;
+    uint64_t *number = number_in(entry, name);
+    if (number)
+        *number = from.number;
     if (name == AT_NAME && from.text)
         entry->name = from.text;
     else if ((name == AT_LINKAGE_NAME || name == AT_MIPS_LINKAGE_NAME) && from.text)
@@ -149,9 +178,22 @@ static void set_attribute(die *entry, uint64_t name, value from) {
         set_location(entry, from);
     else if (name == AT_DECLARATION)
         entry->declaration = from.number;
-    else if (name == AT_BIT_SIZE || name == AT_VIRTUALITY || name == AT_GNU_VECTOR ||
+    else if (name == AT_EXTERNAL)
+        entry->external = from.number;
+    else if (name == AT_BIT_OFFSET)
+        entry->has_bit_offset = true;
+    else if (name == AT_VIRTUALITY || name == AT_GNU_VECTOR ||
              (name == AT_ARTIFICIAL && entry->tag == TAG_MEMBER))
         entry->irregular = true;
+}
+
+/* The older attribute counts down from the top bit of a storage unit, and is negative for a packed
+ * field that runs past it. */
+uint64_t dwarf_first_bit(const die *member, uint64_t type_size) {
+    if (!member->has_bit_offset)
+        return member->location * 8 + member->data_bit_offset;
+    uint64_t unit_end = member->location + (member->size ? member->size : type_size);
+    return unit_end * 8 - member->bit_offset - member->bit_size;
 }
 
 static bool read_entries(dwarf *debug, unit *from) {

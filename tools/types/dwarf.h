@@ -38,7 +38,9 @@ typedef struct die {
     const char *name, *linkage_name;
     uint64_t type, origin; /* offsets of other entries, or 0 */
     uint64_t size, align, location, count, value, encoding, file, line, address;
-    bool declaration, irregular; /* `irregular`: a bit field, a virtual base or a vtable pointer */
+    uint64_t bit_size, bit_offset, data_bit_offset; /* a bit-field has one of the two offsets */
+    bool has_bit_offset, declaration, external;
+    bool irregular; /* a virtual base, a vtable pointer or a compiler's vector */
     struct die *parent, *child, *sibling;
     void *converted;
 } die;
@@ -58,6 +60,9 @@ uint64_t dwarf_address(const elf_file *file, const elf_symbol *symbol);
 /* Fills `entries` from the sections. */
 bool dwarf_parse(dwarf *debug);
 die *dwarf_at(const dwarf *debug, uint64_t offset);
+
+/* A bit-field's first bit, counted from the start of its struct. */
+uint64_t dwarf_first_bit(const die *member, uint64_t type_size);
 
 /* With its namespaces and enclosing types, spelled as name_portable does; "" if it has none. */
 const char *dwarf_qualified_name(const dwarf *debug, const die *entry);

@@ -4,150 +4,59 @@
  * namespace, so they are read from the file that defines it. */
 #include "declared.h"
 
-#include "file.h"
+#include "header_scan.h"
+#include "names.h"
 
+/* A type that some header defines where host code can name it. */
 typedef struct {
-    const char *prefix; /* "ns::Outer::" */
-    bool nested;        /* in a class or function, where host code may be unable to name a type */
-} scope;
-
-/* A place where a name may be given to a type. */
-typedef struct mention {
-    uint64_t line;
-    scope in;
-    const char *keyword; /* "struct", "union", "enum" or "class"; "" for a typedef */
-    struct mention *next;
-} mention;
-
-typedef struct {
+    const mention *at;
     const char *guard;
-    map mentions;
-    bool open; /* it has no class, and nothing private */
-} home;
+    bool ambiguous; /* another has the same key */
+} definition;
 
-typedef struct {
-    lexer in;
-    home *out;
-    VEC(scope) scopes;
-    const char *counted; /* lines are counted up to here */
-    uint64_t line;
-} scanner;
-
-static const char *find_guard(span text) {
-    const char *at = text.data + (span_starts(text, "\xef\xbb\xbf") ? 3 : 0);
-    const char *tested = NULL;
-    while (*(at += strspn(at, " \t\r\n"))) {
-        const char *end = str_starts(at, "/*") ? strstr(at, "*/") : at + strcspn(at, "\r\n");
-        if (!end || (*at != '/' && *at != '#'))
-            break;
-        strings words = str_split(*at == '#' ? str_slice(at, end) : "", "#!() \t");
-        at = end + (*end == '*' ? 2 : 0);
-        if (words.count < 2 || str_equal(words.at[0], "pragma"))
-            continue;
-        if (tested)
-            return str_equal(words.at[0], "define") && str_equal(words.at[1], tested) ? tested : "";
-        if (str_equal(words.at[0], "ifndef"))
-            tested = words.at[1];
-        else if (words.count > 2 && str_equal(words.at[0], "if") &&
-                 str_equal(words.at[1], "defined"))
-            tested = words.at[2];
-        else
-            break;
-    }
-    return "";
+const char *type_vendor_guard(const char *name) {
+    unsigned lanes;
+    if (name_vector_element(name, &lanes))
+        return "__VECTOR_TYPES_H__";
+    if (span_in(str_span(name), " __half __half2 "))
+        return "__CUDA_FP16_H__";
+    return span_in(str_span(name), " __nv_bfloat16 __nv_bfloat162 ") ? "__CUDA_BF16_H__" : NULL;
 }
 
-static scope innermost(const scanner *state) {
-    return state->scopes.count ? state->scopes.at[state->scopes.count - 1] : (scope){"", false};
-}
-
-static void add_mention(scanner *state, span name, const char *keyword) {
-    for (; state->counted < name.data; state->counted++)
-        state->line += *state->counted == '\n';
-    const char *key = span_str(name);
-    mention *added = NEW(mention);
-    *added = (mention){state->line, innermost(state), keyword, map_get(&state->out->mentions, key)};
-    map_put(&state->out->mentions, key, added);
-}
-
-/* After `namespace`, `struct` or the like: if a body follows, opens its scope. */
-static void scan_head(scanner *state, span keyword) {
-    lexer ahead = state->in;
-    bool is_namespace = span_is(keyword, "namespace");
-    buffer path = {0};
-    span name = {0};
-    while (ahead.current.kind == TOKEN_WORD || lex_is(&ahead, "(") ||
-           (is_namespace && lex_is(&ahead, ":"))) {
-        token word = ahead.current;
-        lex_skip(&ahead);
-        if (word.kind != TOKEN_WORD || lex_is(&ahead, "(") ||
-            span_in(word.text, " class struct final inline "))
-            continue;
-        name = word.text;
-        path.size = is_namespace ? path.size : 0;
-        buf_format(&path, "%s::", span_str(name));
-    }
-    if (lex_is(&ahead, ":") || lex_is(&ahead, "<"))
-        while (lex_more(&ahead) && !span_in(ahead.current.text, " { ; ( "))
-            lex_take(&ahead);
-    if (!lex_accept(&ahead, "{"))
+static void add_definition(map *known, const char *key, const mention *at, const char *guard) {
+    definition *found = map_get(known, key);
+    if (found) { /* a template's specializations have its name */
+        found->ambiguous = found->ambiguous || !str_equal(found->at->in.prefix, at->in.prefix);
         return;
-    if (!is_namespace && name.size)
-        add_mention(state, name, span_str(keyword));
-    state->out->open = state->out->open && !span_is(keyword, "class");
-    scope outer = innermost(state);
-    PUSH(state->scopes,
-         (scope){str_format("%s%s", outer.prefix, buf_str(&path)), outer.nested || !is_namespace});
-    state->in = ahead;
-}
-
-/* A macro that opens a namespace hides it from this scan. */
-static bool may_open_namespace(span word) {
-    return memmem(word.data, word.size, "NAMESPACE", strlen("NAMESPACE")) != NULL;
-}
-
-static void scan(scanner *state) {
-    for (token previous = {0}; lex_more(&state->in);) {
-        token next = lex_take(&state->in);
-        scope outer = innermost(state);
-        if (span_in(next.text, " namespace struct union enum class ")) {
-            scan_head(state, next.text);
-        } else if (span_is(next.text, "{")) {
-            PUSH(state->scopes,
-                 (scope){outer.prefix, outer.nested || previous.kind != TOKEN_STRING});
-        } else if (span_is(next.text, "}")) {
-            state->scopes.count -= state->scopes.count > 0;
-            if (state->in.current.kind == TOKEN_WORD)
-                add_mention(state, state->in.current.text, "");
-        } else if (span_in(next.text, " private protected ")) {
-            state->out->open = false;
-        } else if (may_open_namespace(next.text)) {
-            state->out->guard = "";
-        }
-        previous = next;
     }
+    found = NEW(definition);
+    *found = (definition){.at = at, .guard = guard};
+    map_put(known, key, found);
 }
 
-static home *read_home(const char *path) {
-    home *out = NEW(home);
-    span text;
-    out->guard = "";
-    if (!file_read(path, &text))
-        return out;
-    if (!span_in(str_span(path_extension(path)), " cu hip "))
-        out->guard = find_guard(text);
-    out->open = true;
-    scanner state = {lex_open(LANGUAGE_CXX, path, text), out, {0}, text.data, 1};
-    scan(&state);
-    out->open = out->open && !state.in.failed;
-    return out;
+static const scanned_header *header_at(type_reader *reader, const char *path) {
+    scanned_header *file = map_get(&reader->headers, path);
+    if (file)
+        return file;
+    file = header_scan(path);
+    map_put(&reader->headers, path, file);
+    EACH(i, file->all) {
+        const mention *next = file->all.at[i];
+        const char *guard = next->in.hidden || next->in.restricted ? "" : file->guard;
+        if (!*next->keyword && next->in.nested) /* a member, or whatever follows a function */
+            continue;
+        add_definition(&reader->defined, str_format("%s%s", next->in.prefix, next->name), next,
+                       guard);
+        add_definition(&reader->by_last_name, next->name, next, guard);
+    }
+    return file;
 }
 
 static uint64_t distance(uint64_t a, uint64_t b) {
     return a > b ? a - b : b - a;
 }
 
-static const mention *nearest_mention(const home *file, const char *name, uint64_t line) {
+static const mention *nearest_mention(const scanned_header *file, const char *name, uint64_t line) {
     const char *end = name + strcspn(name, "<"), *start = end;
     while (start > name && start[-1] != ':')
         start--;
@@ -164,18 +73,102 @@ void type_find_home(type_reader *reader, const die *entry, type *of) {
         entry->file < reader->debug.files.count ? reader->debug.files.at[entry->file] : "";
     if (!*of->name)
         return;
-    if (!map_get(&reader->headers, path))
-        map_put(&reader->headers, path, read_home(path));
-    const home *file = map_get(&reader->headers, path);
+    const scanned_header *file = header_at(reader, path);
     const mention *found = nearest_mention(file, of->name, entry->line);
     of->plain = of->plain && found && file->open;
     if (!found)
         return;
     if (strcspn(of->name, ":") >= strcspn(of->name, "<"))
         of->name = str_format("%s%s", found->in.prefix, of->name);
-    if (found->in.nested || strchr(of->name, '<') || str_starts(of->name, "std::"))
+    if (str_starts(of->name, "std::") || !*file->guard)
         return;
+    if (found->in.nested || strchr(of->name, '<')) {
+        PUSH(reader->unspelled, of);
+        return;
+    }
     of->guard = file->guard;
     if (!strchr(of->name, ':'))
         of->spelling = *found->keyword ? str_format("%s %s", found->keyword, of->name) : of->name;
+}
+
+typedef struct {
+    const type_reader *reader;
+    buffer text;
+    strings guards;
+} spelling;
+
+/* "ns::View::It" for "ns::View<int>::It *" */
+static const char *path_at(const char *at, bool *out_has_arguments) {
+    buffer path = {0};
+    for (size_t depth = 0; *at && (depth || is_word_char(*at) || *at == ':' || *at == '<'); at++) {
+        depth += *at == '<';
+        *out_has_arguments = *out_has_arguments || *at == '<';
+        if (!depth)
+            buf_char(&path, *at);
+        depth -= depth && *at == '>';
+    }
+    return buf_str(&path);
+}
+
+/* Notes the header that the name at `at` needs, and supplies the scope that CUDA 13 leaves out. */
+static bool resolve_name(spelling *out, const char *at) {
+    static const char builtin[] = " void bool char short int long float double signed unsigned "
+                                  "const volatile true false ";
+    bool has_arguments = false;
+    const char *path = path_at(at, &has_arguments), *guard = type_vendor_guard(path);
+    if (span_in(str_span(path), builtin))
+        return true;
+    if (!guard) {
+        const definition *exact = map_get(&out->reader->defined, path);
+        const definition *found = exact ? exact : map_get(&out->reader->by_last_name, path);
+        if (!found || found->ambiguous || !*found->guard)
+            return false;
+        if (found->at->in.in_template && !(exact && has_arguments && strstr(at, ">::")))
+            return false;
+        buf_text(&out->text, exact ? "" : found->at->in.prefix);
+        guard = found->guard;
+    }
+    if (!strings_have(out->guards, guard))
+        PUSH(out->guards, guard);
+    return true;
+}
+
+static void spell(const type_reader *reader, type *of, const char *text) {
+    spelling out = {.reader = reader};
+    if (*of->guard || strpbrk(text, "&{'\"\\\n"))
+        return;
+    for (const char *at = text; *at; at++) {
+        bool starts_name = is_word_char(*at) && !is_digit(*at) &&
+                           (at == text || (!is_word_char(at[-1]) && at[-1] != ':'));
+        if (starts_name && !resolve_name(&out, at))
+            return;
+        buf_char(&out.text, *at);
+    }
+    of->guard = str_join(out.guards, " ");
+    of->cxx_name = buf_str(&out.text);
+}
+
+/* "ns::View<float>" for "ns::View<float> const*" */
+static const char *without_declarator(const char *text) {
+    static const char *const endings[] = {"*", "&", " const", " volatile", " restrict"};
+    for (size_t i = 0; i < COUNT_OF(endings);) {
+        bool ends = str_ends(text, endings[i]);
+        if (ends)
+            text = str_slice(text, text + strlen(text) - strlen(endings[i]));
+        i = ends ? 0 : i + 1;
+    }
+    return text;
+}
+
+void type_spell_in_cxx(type_reader *reader, const signature *kernel, const char *parameters) {
+    strings texts = reader->unspelled.count ? name_split_list(parameters) : (strings){0};
+    for (size_t i = 0; texts.count == kernel->params.count && i < texts.count; i++) {
+        type *named = type_innermost(kernel->params.at[i].type);
+        EACH(u, reader->unspelled)
+            if (reader->unspelled.at[u] == named && !str_ends(texts.at[i], "]"))
+                spell(reader, named, without_declarator(texts.at[i]));
+    }
+    EACH(i, reader->unspelled)
+        spell(reader, reader->unspelled.at[i], reader->unspelled.at[i]->name);
+    reader->unspelled.count = 0;
 }

@@ -12,10 +12,19 @@ static type *scalar_of(const char *words) {
     static const struct {
         const char *name;
         uint64_t size;
-    } known[] = {{"char", 1},           {"signed char", 1}, {"unsigned char", 1},      {"short", 2},
-                 {"unsigned short", 2}, {"int", 4},         {"unsigned int", 4},       {"long", 8},
-                 {"unsigned long", 8},  {"long long", 8},   {"unsigned long long", 8}, {"float", 4},
-                 {"double", 8}};
+    } known[] = {{.name = "char", .size = 1},
+                 {.name = "signed char", .size = 1},
+                 {.name = "unsigned char", .size = 1},
+                 {.name = "short", .size = 2},
+                 {.name = "unsigned short", .size = 2},
+                 {.name = "int", .size = 4},
+                 {.name = "unsigned int", .size = 4},
+                 {.name = "long", .size = 8},
+                 {.name = "unsigned long", .size = 8},
+                 {.name = "long long", .size = 8},
+                 {.name = "unsigned long long", .size = 8},
+                 {.name = "float", .size = 4},
+                 {.name = "double", .size = 8}};
     words = str_equal(words, "unsigned") ? "unsigned int" : words;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (str_equal(words, known[i].name))
@@ -47,7 +56,7 @@ static field take_declaration(lexer *in, const map *typedefs) {
     for (of = take_qualifier(in, of, qualifier); of && lex_accept(in, "*");)
         of = take_qualifier(in, type_new(TYPE_POINTER, "", 8, of), (span){"", 0});
     const char *name = in->current.kind == TOKEN_WORD ? span_str(lex_take(in).text) : "";
-    return (field){name, span_in(in->current.text, " , ) ; ") ? of : NULL, 0};
+    return (field){.name = name, .type = span_in(in->current.text, " , ) ; ") ? of : NULL};
 }
 
 static void take_typedef(lexer *in, map *typedefs) {
@@ -78,6 +87,7 @@ static bool take_kernel(lexer *in, const map *typedefs, bool has_enums, signatur
     lex_skip(&after);
     signature *kernel = NEW(signature);
     kernel->key = name_of_symbol(symbol).signature;
+    kernel->from_source = true;
     if (!lex_is(&after, "{")) { /* a prototype */
         *in = after;
         return true;
@@ -89,7 +99,7 @@ static bool take_kernel(lexer *in, const map *typedefs, bool has_enums, signatur
         TRY(param.type && (unnamed || !str_starts(param.name, "__")));
         if (param.type->kind != TYPE_VOID)
             PUSH(kernel->params,
-                 (field){unnamed ? "" : param.name, type_unqualified(param.type), 0});
+                 (field){.name = unnamed ? "" : param.name, .type = type_unqualified(param.type)});
     } while (lex_accept(in, ","));
     PUSH(*out, kernel);
     return lex_accept(in, ")");
@@ -120,6 +130,7 @@ bool signatures_of_lowered_c(span text, const ir_module *ptx, signatures *out) {
         TRY(known && known->params.count == kernel->params.count);
         EACH(p, known->params)
             TRY(known->params.at[p].type->size == kernel->params.at[p].size);
+        known->internal = !kernel->linkage.size;
         PUSH(*out, known);
     }
     return !in.failed;
