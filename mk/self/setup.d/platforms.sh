@@ -8,6 +8,6 @@ install_conda x86_64-windows Library/include/zstd.h "the Windows loader" \
     --platform win-64 --no-deps zstd liblzma liblzma-devel
 install_conda aarch64-linux include/zstd.h "the AArch64 loader" \
     --platform linux-aarch64 --no-deps zstd liblzma liblzma-devel
-CONDA_OVERRIDE_OSX=13 install_conda aarch64-macos include/zip.h "the macOS loader and command" \
-    --platform osx-arm64 --no-deps zstd liblzma liblzma-devel libzip openssl zlib libzlib
+CONDA_OVERRIDE_OSX=13 install_conda aarch64-macos include/zlib.h "the macOS loader and command" \
+    --platform osx-arm64 --no-deps zstd liblzma liblzma-devel openssl zlib libzlib
 install_macos_headers
