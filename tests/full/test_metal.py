@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import pytest
 
@@ -141,11 +142,15 @@ def test_a_macos_program_has_the_driver_and_links_no_framework(built, project, t
 
 def test_the_command_builds_and_installs_for_macos(tmp_path):
     need("clang-19"), need(DARWIN), need(TOOLS / "aarch64-macos/include/zstd.h")
-    # Apple's demangler is in a library that only a Mac has.
-    run("make", "-j2", "-C", ROOT, "-f", "platforms/macos.mk", "install", "PLATFORM=aarch64-macos", "flags=-O0", "WARNINGS=-Wall -Werror",
-        f"BUILD={tmp_path}/build", f"PREFIX={tmp_path}/it's here", "demangler=-Wl,-U,___cxa_demangle")
+    # Apple's demangler is in a library that only a Mac has. libzip's header is the same on every system.
+    for header in ("zip.h", "zipconf.h"):
+        shutil.copy(need(f"/usr/include/{header}"), tmp_path)
+    run("make", "-j2", "-C", ROOT, "-f", "platforms/macos.mk", "install", "PLATFORM=aarch64-macos", f"flags=-O0 -isystem {tmp_path}", "WARNINGS=-Wall -Werror",
+        f"BUILD={tmp_path}/build", f"PREFIX={tmp_path}/it's here", "command_libs=-lcrypto -lz -Wl,-undefined,dynamic_lookup")
+    unbound = set(re.findall(r"external _(\w+) \(dynamically looked up\)", run("llvm-nm-19", "-m", tmp_path / "build/bin/kiln")))
+    assert {name for name in unbound if not name.startswith("zip_")} == {"__cxa_demangle", "__gcclibcxx_demangle_callback"}
     prefix = tmp_path / "it's here"
-    assert "Mach-O arm64" in run(need("llvm-readobj-19"), prefix / "bin/kiln") and (prefix / "share/kiln/metal.mk").exists()
+    assert "Mach-O arm64" in run(need("llvm-readobj-19"), prefix / "bin/kiln") and (prefix / "share/kiln/triton_compile.py").exists()
     libdir = run("pkg-config", "--variable=libdir", "kiln", env={"PKG_CONFIG_PATH": tmp_path / "build/lib/pkgconfig"})
     assert os.path.exists(f"{libdir.strip()}/libkiln.a")
 

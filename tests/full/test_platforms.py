@@ -311,7 +311,7 @@ def test_damaged_programs_and_archives_are_refused_cleanly(platform_named, small
             damaged = bytearray(whole[:chance.choice([len(whole), chance.randrange(8, 1200)])])
             for _ in range(8):
                 damaged[chance.randrange(4, min(len(damaged), 800))] = chance.choice([0, 0x7F, 0xFF])
-            output = small.run("kiln", "verify", small.write("damaged", bytes(damaged)), status=None)
+            output = small.run("kiln", "verify", small.write("damaged", bytes(damaged)), status=(0, 1))
             assert output.startswith(("kiln", "demo", str(small.path))), output
             refused += "not a whole 64-bit" in output
     assert refused > 10

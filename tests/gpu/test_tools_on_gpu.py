@@ -33,7 +33,7 @@ def tool(name):
 
 
 def observe(project, *command, **options):
-    text = project.run("timeout", "-k", "1", "10", *command, status=None, **options)
+    text = project.run("timeout", "-k", "1", "10", *command, status=(0, 1, 124, 137), **options)
     print(f"\n{text[-1500:]}")
     return text
 

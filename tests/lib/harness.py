@@ -21,7 +21,10 @@ NO_DRIVERS = {"KILN_CUDA_LIBRARY": "/absent/libcuda.so.1", "KILN_HIP_LIBRARY": "
 
 
 def run(*command, status=0, cwd=None, env=None, timeout=900):
-    """Returns stdout and stderr together. `status=None` takes any; "fail" takes any but 0."""
+    """Returns stdout and stderr together. `status` is the exit status to expect, or a tuple of them.
+
+    None takes any status and "fail" any but 0, but neither takes a crash or a hang, even behind a shell or `timeout`.
+    """
     done = subprocess.run(
         [str(word) for word in command],
         cwd=cwd,
@@ -33,7 +36,10 @@ def run(*command, status=0, cwd=None, env=None, timeout=900):
         errors="replace",
         timeout=timeout,
     )
-    expected = done.returncode > 0 if status == "fail" else status in (None, done.returncode)
+    if status in (None, "fail"):
+        expected = (status == "fail") <= done.returncode < 124 or done.returncode in (127, 255)
+    else:
+        expected = done.returncode in (status if isinstance(status, tuple) else (status,))
     assert expected, f"{shlex.join(done.args)} exited with {done.returncode}:\n{done.stdout}"
     return done.stdout
 

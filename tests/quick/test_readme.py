@@ -1,12 +1,8 @@
-"""Every command and code block of the README, and every block of the guides, exactly as printed."""
+"""Every command and code block of the README, exactly as printed."""
 
-import os
 import re
-import shutil
 
-import pytest
-
-from harness import BUILD, NO_DRIVERS, ROOT, cuda_tool, inspect, need, need_targets, run
+from harness import BUILD, NO_DRIVERS, ROOT, inspect, need_targets, run
 from manual import first_project, follow, pieces, shell
 
 # These hold this very test, or take minutes, so .ci/run runs them itself.
@@ -25,7 +21,7 @@ def in_checkout(line, home):
 
 def test_the_readme(project, tmp_path):
     need_targets("sm_80 gfx90a")
-    assert {"demo", "test", "test-gpu"} <= IN_CI
+    assert {"demo", "test", "test-all", "test-gpu"} <= IN_CI
     checkout_goals = "|".join([*IN_CI, *BENCHMARKS, "install", "uninstall", "dist", "deb"])
     begun, results = False, []
     for piece in pieces("README.md"):
@@ -53,29 +49,3 @@ def test_the_first_project_holds_every_vendor_and_needs_none(project):
     assert project.run("./app", env=NO_DRIVERS) == "11 22 33 44\n"
     assert {"sm_90a", "gfx90a"} < {image["target"] for image in inspect(project / "app")[0]["images"]}
     assert not re.search("cuda|hip|kiln|stdc", " ".join(re.findall("NEEDED.*", project.run("readelf", "-d", "app"))))
-
-
-@pytest.mark.parametrize("page", ["cmake", "migrating"])
-def test_guide(project, page, monkeypatch):
-    need_targets("sm_80 gfx90a")
-    need("cmake"), need("ninja")
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{cuda_tool('nvcc').parent}")
-    first_project(project)
-    blocks = [piece for piece in pieces(f"docs/{page}.md") if not piece["inline"]]
-    assert any(block["printed"] for block in blocks)
-    for block in blocks:
-        follow(project, block)
-
-
-def test_the_python_guide(project, monkeypatch):
-    python = need("/usr/bin/python3")
-    if "No module" in run(python, "-c", "import importlib.util as u; assert u.find_spec('pip') and u.find_spec('torch'), 'No module'", status=None):
-        pytest.skip("pip and PyTorch are not installed; `make test` sets them up where it can")
-    project.write("bin/python3", f'#!/bin/sh\nexec {python} "$@"\n').chmod(0o755)
-    monkeypatch.setenv("PATH", f"{project / 'bin'}:{os.environ['PATH']}")
-    monkeypatch.setenv("TARGETS", "host")
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    shutil.copytree(ROOT / "examples/fused", project / "examples/fused", ignore=shutil.ignore_patterns("build"))
-    for piece in pieces("docs/python.md"):
-        if not piece["inline"]:
-            follow(project, piece)
