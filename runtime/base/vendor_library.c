@@ -31,12 +31,14 @@ const kiln_vendor_library kiln_hip_library = {
 #endif
 };
 
+#if defined(__APPLE__) || defined(KILN_HAVE_METAL)
 const kiln_vendor_library kiln_metal_library = {
     .variable = "KILN_METAL_LIBRARY",
     .witness = "MTLCopyAllDevices",
     .stem = "Metal",
     .files = "/System/Library/Frameworks/Metal.framework/Metal\0",
 };
+#endif
 
 /* Only the stubs open the rest, and so only on Linux. */
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from cross import DARWIN, installed
-from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, inspect, need, run, scenarios
+from harness import NO_DRIVERS, ROOT, TESTS, TOOLS, inspect, loader_sources, need, run, runtime_includes, scenarios
 
 METAL = TESTS / "doubles/metal"
 KERNELS = (METAL / "kernels.metal").read_text()

@@ -15,6 +15,7 @@ command_libs := -lc++abi -lzip -lcrypto -lz -Wl,-U,___gcclibcxx_demangle_callbac
 
 include mk/self/cross/platform.mk mk/self/core/command.mk
 
+.DEFAULT_GOAL := all
 .PHONY: all install
 installed := bin/kiln include/kiln.h lib/pkgconfig/kiln.pc $(files) $(shipped_rules)
 all: $(installed:%=$(BUILD)/%)
