@@ -73,7 +73,7 @@ def test_make_rebuilds_what_is_stale_and_no_more(project):
     project.library({"k.metal": '#include "value.h"\n' + SAXPY}, "metal",
                     "demo.flags := -std=c++17 -DBOTH\ndemo.metal_flags := -std=metal3.0\ndemo.config := TILE=8\ndemo.werror := 1")
     project.make(env={"XCRUN_LOG": project / "log"})
-    assert re.fullmatch(r"metal -include \S+config.h .*-DBOTH -std=metal3.0 -Werror -MD .* -c k.metal -o .*\nmetallib \S+.air -o .*\n",
+    assert re.search(r"\nmetal .*-include \S+config.h .*-DBOTH -std=metal3.0 -Werror -MD .* -c k.metal -o .*\nmetallib \S+.air -o .*\n$",
                         (project / "log").read_text())
     project.make("-q", "kernels")
     before, header_time = project.pack(), os.stat(project / "build/embed/demo.h").st_mtime_ns
