@@ -13,7 +13,8 @@ typedef struct {
     binary *file;
     const layout_request *request;
     VEC(new_section) sections; /* the old ones under their old numbers, then the new ones */
-    byte_ranges vacated;
+    size_t first_added;        /* the number of the first section of the request */
+    byte_ranges vacated;       /* the cuts, then the old places of the tables that move */
     segment_plan plan;
     pieces out;
     uint64_t size; /* of `out` */
@@ -101,6 +102,7 @@ static void start_sections(layout *state) {
     size_t needed = (request->dynamic.count + 1) * sizeof(Elf64_Dyn);
     if (needed > file->dynamic_section->bytes.size)
         move_section(state, number_of(state, file->dynamic_section), needed);
+    state->first_added = state->sections.count;
     EACH(i, request->added) {
         const added_section *added = request->added.at[i];
         PUSH(state->sections, (new_section){.header = {.sh_type = SHT_PROGBITS,
@@ -168,6 +170,27 @@ static bool clear_front(layout *state, uint64_t *end) {
     }
 }
 
+/* In a program that is not position-independent, patchelf takes all before the first section of
+ * code or data for free room, mapped without a gap, and would put the dynamic section there though
+ * it is read-only. So a section of zeros stays where each table was. */
+static void fill_vacated_tables(layout *state, uint64_t front_size) {
+    const binary *file = state->file;
+    for (size_t i = state->request->cuts.count; i < state->vacated.count; i++) {
+        byte_range range = state->vacated.at[i];
+        uint64_t offset = (uint64_t)(binary_bytes_at(file, range.start).data - file->bytes.data);
+        uint64_t taken = offset < front_size ? front_size - offset : 0;
+        if (taken >= range.end - range.start)
+            continue;
+        PUSH(state->sections, (new_section){.header = {.sh_type = SHT_PROGBITS,
+                                                       .sh_flags = SHF_ALLOC,
+                                                       .sh_addr = range.start + taken,
+                                                       .sh_offset = offset + taken,
+                                                       .sh_size = range.end - range.start - taken,
+                                                       .sh_addralign = 1},
+                                            .name = ".kiln_vacated"});
+    }
+}
+
 static bool is_writable(const new_section *section) {
     return section->header.sh_flags & SHF_WRITE;
 }
@@ -186,6 +209,8 @@ static bool plan(layout *state, uint64_t *out_front_size) {
         start_sections(state);
         *out_front_size = sizeof(Elf64_Ehdr) + room * sizeof(Elf64_Phdr);
         TRY(clear_front(state, out_front_size));
+        if (state->file->elf.header.e_type == ET_EXEC)
+            fill_vacated_tables(state, *out_front_size);
         byte_ranges live = {0};
         EACH(i, state->sections) {
             const Elf64_Shdr *header = &state->sections.at[i].header;
@@ -437,9 +462,8 @@ bool layout_apply(binary *file, const layout_request *request, pieces *out) {
     write_dynamic(&state);
     move_symbols(&state);
     write_headers(&state, header, front);
-    size_t first_added = state.sections.count - request->added.count;
     EACH(i, request->added)
-        request->added.at[i]->address = state.sections.at[first_added + i].header.sh_addr;
+        request->added.at[i]->address = state.sections.at[state.first_added + i].header.sh_addr;
     *out = state.out;
     return true;
 }
