@@ -3,12 +3,18 @@
 #include "msgpack.h"
 
 enum { METADATA_NOTE = 32, ABI_TO_VERSION = 2, ROCM_FOR_V6 = 6030, ROCM_FOR_GENERIC = 6040 };
+enum { ROCM_FOR_DYNAMIC_LDS_SIZE = 6010 };
 
 bool hsaco_read_metadata(const elf_file *file, msgpack_value *root, msgpack_value *kernels) {
     cursor in = cursor_at(elf_note(file, "AMDGPU", METADATA_NOTE), 0);
     *root = msgpack_next(&in);
     *kernels = msgpack_get(*root, "amdhsa.kernels");
     return kernels->kind == MSGPACK_ARRAY || FAIL("its AMDGPU metadata note is missing or damaged");
+}
+
+static void need_driver(image *of, uint32_t version) {
+    if (version > of->record.min_driver)
+        of->record.min_driver = version;
 }
 
 static bool read_kernel(msgpack_value entry, image *out) {
@@ -18,8 +24,12 @@ static bool read_kernel(msgpack_value entry, image *out) {
         return FAIL("a kernel in its metadata has no name");
     for (uint64_t i = 0; args.kind == MSGPACK_ARRAY && i < args.number; i++) {
         msgpack_value arg = msgpack_next(&args.contents);
+        span kind = msgpack_get(arg, ".value_kind").text;
+        /* An older runtime fails on a kind of argument that it does not know, and then crashes. */
+        if (span_is(kind, "hidden_dynamic_lds_size"))
+            need_driver(out, ROCM_FOR_DYNAMIC_LDS_SIZE);
         /* The runtime supplies the hidden ones. */
-        if (!span_starts(msgpack_get(arg, ".value_kind").text, "hidden_"))
+        if (!span_starts(kind, "hidden_"))
             PUSH(kernel.params, (kiln_param_record){(uint32_t)msgpack_get(arg, ".offset").number,
                                                     (uint32_t)msgpack_get(arg, ".size").number});
     }
@@ -40,9 +50,10 @@ bool hsaco_read(const elf_file *file, image *out) {
     if (!id || !kiln_target_parse(id + 1, &out->target))
         return FAIL("its metadata names the unknown target '%s'", triple);
     out->record.format = (uint16_t)version;
-    out->record.min_driver = strstr(id, "-generic") ? ROCM_FOR_GENERIC
-                             : version == 6         ? ROCM_FOR_V6
-                                                    : 0;
+    if (version == 6)
+        need_driver(out, ROCM_FOR_V6);
+    if (strstr(id, "-generic"))
+        need_driver(out, ROCM_FOR_GENERIC);
     for (uint64_t i = 0; i < kernels.number; i++)
         TRY(read_kernel(msgpack_next(&kernels.contents), out));
     /* HIP looks variables up among the dynamic symbols only. */

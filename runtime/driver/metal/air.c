@@ -3,7 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MODULE_BLOCK = 8, CONSTANTS_BLOCK = 11, METADATA_BLOCK = 15 };
+enum { MODULE_BLOCK = 8, CONSTANTS_BLOCK = 11, METADATA_BLOCK = 15, TYPES_BLOCK = 17 };
+enum { MODULE_VERSION = 1, FIRST_VERSION_WITH_STRING_TABLE = 2 };
+enum {
+    TYPE_COUNT = 1,
+    TYPE_POINTER = 8,
+    TYPE_STRUCT_NAME = 19,
+    TYPE_FUNCTION = 21,
+    TYPE_OPAQUE_POINTER = 25
+};
 enum { MODULE_VARIABLE = 7, MODULE_FUNCTION, MODULE_OLD_ALIAS, MODULE_ALIAS = 14, MODULE_IFUNC };
 enum { CONSTANT_SET_TYPE = 1, CONSTANT_NULL, CONSTANT_INTEGER = 4 };
 enum {
@@ -27,8 +35,11 @@ enum { NODE_CODE, NODE_START, NODE_LENGTH, NODE_NUMBERS };
 typedef struct {
     kiln_bitstream in;
     kiln_air_kernel *out;
-    kiln_numbers values; /* by number: an integer constant, or UINT32_MAX */
-    bool at_kernels;     /* the last record named the list of kernels */
+    kiln_numbers values;               /* by number: an integer constant, or UINT32_MAX */
+    kiln_numbers function_types;       /* by value number: a function's type, or UINT64_MAX */
+    kiln_numbers types, type_operands; /* laid out as the nodes and their contents are */
+    uint64_t version;
+    bool at_kernels; /* the last record named the list of kernels */
     uint64_t kernel_count;
     kiln_air_node kernel;
 } reader;
@@ -74,9 +85,10 @@ static void read_metadata(reader *state) {
     } else if (code == META_STRINGS && count == 2) {
         add_strings(state, operands[0], operands[1]);
     } else if (code == META_VALUE && count == 2) {
-        add_node(state, code, 1);
+        add_node(state, code, 2); /* the integer that it is, and its value's number */
         add_content(state,
                     operands[1] < state->values.count ? state->values.at[operands[1]] : UINT32_MAX);
+        add_content(state, operands[1]);
     } else if (code == META_STRING || code == META_LIST || code == META_DISTINCT_LIST) {
         add_node(state, code == META_STRING ? code : META_LIST, count);
         for (uint64_t i = 0; i < count; i++)
@@ -99,15 +111,38 @@ static void read_constant(reader *state) {
                                                  : UINT32_MAX);
 }
 
+static void read_type(reader *state) {
+    kiln_bitstream *in = &state->in;
+    if (in->code == TYPE_COUNT || in->code == TYPE_STRUCT_NAME)
+        return; /* these define no type */
+    kiln_bits_push(in, &state->types, in->code);
+    kiln_bits_push(in, &state->types, state->type_operands.count);
+    kiln_bits_push(in, &state->types, in->operands.count);
+    for (size_t i = 0; i < in->operands.count; i++)
+        kiln_bits_push(in, &state->type_operands, in->operands.at[i]);
+}
+
+static void read_global(reader *state) {
+    kiln_bitstream *in = &state->in;
+    size_t place = state->version >= FIRST_VERSION_WITH_STRING_TABLE ? 2 : 0;
+    bool typed = in->code == MODULE_FUNCTION && place < in->operands.count;
+    kiln_bits_push(in, &state->values, UINT32_MAX);
+    kiln_bits_push(in, &state->function_types, typed ? in->operands.at[place] : UINT64_MAX);
+}
+
 static void read_record(reader *state, uint64_t block) {
     uint64_t code = state->in.code;
     if (block == METADATA_BLOCK)
         read_metadata(state);
     else if (block == CONSTANTS_BLOCK)
         read_constant(state);
+    else if (block == TYPES_BLOCK)
+        read_type(state);
+    else if (code == MODULE_VERSION && state->in.operands.count)
+        state->version = state->in.operands.at[0];
     else if (code == MODULE_VARIABLE || code == MODULE_FUNCTION || code == MODULE_OLD_ALIAS ||
              code == MODULE_ALIAS || code == MODULE_IFUNC)
-        kiln_bits_push(&state->in, &state->values, UINT32_MAX);
+        read_global(state);
 }
 
 /* Goes two blocks deep at most, and skips the functions' bodies by their size. */
@@ -119,8 +154,8 @@ static void read_block(reader *state, kiln_bitblock *block, unsigned depth) {
             continue;
         }
         bool module = depth == 0 && inner.kind == MODULE_BLOCK;
-        if (module ||
-            (depth == 1 && (inner.kind == CONSTANTS_BLOCK || inner.kind == METADATA_BLOCK)))
+        if (module || (depth == 1 && (inner.kind == CONSTANTS_BLOCK ||
+                                      inner.kind == METADATA_BLOCK || inner.kind == TYPES_BLOCK)))
             read_block(state, &inner, depth + 1);
         kiln_bits_leave(&state->in, &inner);
         if (module)
@@ -181,7 +216,39 @@ static uint32_t number_of(const kiln_air_kernel *kernel, kiln_air_node argument,
     return kiln_air_number(kernel, value_of(kernel, argument, key));
 }
 
-static kiln_status add_param(kiln_air_kernel *kernel, kiln_air_node argument) {
+/* An operand of a type's record, or UINT64_MAX if the type is of another kind or has too few. */
+static uint64_t type_operand(const reader *state, uint64_t type, uint64_t code, uint64_t index) {
+    if (type >= state->types.count / NODE_NUMBERS)
+        return UINT64_MAX;
+    const uint64_t *entry = state->types.at + type * NODE_NUMBERS;
+    if (entry[NODE_CODE] != code || index >= entry[NODE_LENGTH])
+        return UINT64_MAX;
+    return state->type_operands.at[entry[NODE_START] + index];
+}
+
+/* Before macOS 13, only the function's type tells which memory a buffer is in. */
+static uint64_t space_of(const reader *state, kiln_air_node argument) {
+    enum { FIRST_PARAMETER = 2 }; /* after the flag for varargs, and the result */
+    const kiln_air_kernel *kernel = state->out;
+    if (find(kernel, argument, "air.address_space"))
+        return number_of(kernel, argument, "air.address_space");
+    kiln_air_node function = kiln_air_member(kernel, state->kernel, 0);
+    if (!length_of(kernel, function, META_VALUE))
+        return UINT64_MAX;
+    uint64_t value = contents_of(kernel, function)[1];
+    if (value >= state->function_types.count)
+        return UINT64_MAX;
+    uint64_t type = state->function_types.at[value];
+    uint64_t pointee = type_operand(state, type, TYPE_POINTER, 0); /* as LLVM 3.6 writes it */
+    uint64_t position = kiln_air_number(kernel, kiln_air_member(kernel, argument, 0));
+    uint64_t parameter = type_operand(state, pointee == UINT64_MAX ? type : pointee, TYPE_FUNCTION,
+                                      FIRST_PARAMETER + position);
+    uint64_t space = type_operand(state, parameter, TYPE_OPAQUE_POINTER, 0);
+    return space != UINT64_MAX ? space : type_operand(state, parameter, TYPE_POINTER, 1);
+}
+
+static kiln_status add_param(const reader *state, kiln_air_node argument) {
+    kiln_air_kernel *kernel = state->out;
     uint64_t location = find(kernel, argument, "air.location_index");
     if (!location && !find(kernel, argument, "air.stage_in"))
         return KILN_OK; /* the thread's position or the like, which Metal fills in */
@@ -192,17 +259,23 @@ static kiln_status add_param(kiln_air_kernel *kernel, kiln_air_node argument) {
                             .name = value_of(kernel, argument, "air.arg_name"),
                             .type_name = value_of(kernel, argument, "air.arg_type_name"),
                             .fields = value_of(kernel, argument, "air.struct_type_info")};
-    uint32_t space = number_of(kernel, argument, "air.address_space");
+    uint64_t space = space_of(state, argument);
     bool plain = find(kernel, argument, "air.buffer"),
          texture = find(kernel, argument, "air.texture");
     bool buffer = plain || find(kernel, argument, "air.indirect_buffer");
     /* Only a reference has a size of its own. */
     bool value = plain && space == SPACE_CONSTANT && find(kernel, argument, "air.buffer_size") &&
                  param.size - 1 < KILN_AIR_MOST_VALUE_BYTES;
-    param.kind = !buffer                      ? (texture ? KILN_AIR_TEXTURE : KILN_AIR_SAMPLER)
-                 : space == SPACE_THREADGROUP ? KILN_AIR_SHARED
-                 : value                      ? KILN_AIR_VALUE
-                                              : KILN_AIR_POINTER;
+    if (!buffer)
+        param.kind = texture ? KILN_AIR_TEXTURE : KILN_AIR_SAMPLER;
+    else if (space == SPACE_THREADGROUP)
+        param.kind = KILN_AIR_SHARED;
+    else
+        param.kind = value ? KILN_AIR_VALUE : KILN_AIR_POINTER;
+    if (buffer && space == UINT64_MAX)
+        return KILN_FAIL(KILN_ERROR_UNSUPPORTED,
+                         "its bitcode does not tell which memory its parameter '%s' is in",
+                         kiln_air_string(kernel, param.name).text);
     if (!(buffer || texture || find(kernel, argument, "air.sampler")) || param.slot >= MOST_SLOTS ||
         kiln_air_number(kernel, kiln_air_member(kernel, argument, location + 1)) != 1 ||
         kernel->count == KILN_AIR_MOST_PARAMS)
@@ -214,22 +287,32 @@ static kiln_status add_param(kiln_air_kernel *kernel, kiln_air_node argument) {
     return KILN_OK;
 }
 
-kiln_status kiln_air_read(const void *bitcode, size_t size, kiln_air_kernel *out) {
+static kiln_status add_params(const reader *state) {
     enum { KERNEL_ARGUMENTS = 2, MOST_ARGUMENTS = 4 * KILN_AIR_MOST_PARAMS };
+    const kiln_air_kernel *kernel = state->out;
+    kiln_air_node arguments =
+        state->in.failed ? 0 : kiln_air_member(kernel, state->kernel, KERNEL_ARGUMENTS);
+    if (!arguments || state->kernel_count != 1 ||
+        kiln_air_length(kernel, arguments) > MOST_ARGUMENTS)
+        return KILN_FAIL(KILN_ERROR_DAMAGED, "its bitcode is damaged, or is not one kernel's AIR");
+    for (uint64_t i = 0; i < kiln_air_length(kernel, arguments); i++)
+        KILN_TRY(add_param(state, kiln_air_member(kernel, arguments, i)));
+    return KILN_OK;
+}
+
+kiln_status kiln_air_read(const void *bitcode, size_t size, kiln_air_kernel *out) {
     memset(out, 0, sizeof *out);
     reader state = {.out = out};
     kiln_bitblock outermost = kiln_bits_open(&state.in, bitcode, size);
     read_block(&state, &outermost, 0);
     kiln_bits_leave(&state.in, &outermost);
     kiln_bits_close(&state.in);
+    kiln_status status = add_params(&state);
     free(state.values.at);
-    kiln_air_node arguments =
-        state.in.failed ? 0 : kiln_air_member(out, state.kernel, KERNEL_ARGUMENTS);
-    if (!arguments || state.kernel_count != 1 || kiln_air_length(out, arguments) > MOST_ARGUMENTS)
-        return KILN_FAIL(KILN_ERROR_DAMAGED, "its bitcode is damaged, or is not one kernel's AIR");
-    for (uint64_t i = 0; i < kiln_air_length(out, arguments); i++)
-        KILN_TRY(add_param(out, kiln_air_member(out, arguments, i)));
-    return KILN_OK;
+    free(state.function_types.at);
+    free(state.types.at);
+    free(state.type_operands.at);
+    return status;
 }
 
 void kiln_air_free(kiln_air_kernel *kernel) {

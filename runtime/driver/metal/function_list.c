@@ -57,6 +57,17 @@ static bool read_tags(const char *bytes, size_t size, uint64_t *at, function *ou
     return false;
 }
 
+/* Libraries for macOS 10.11 have no MDSZ tag. There, a function's bitcode ends where that of the
+ * next one, whose record is at `at`, starts. */
+static uint64_t size_until_next(const char *bytes, size_t size, uint64_t at, bool is_last,
+                                uint64_t offset, uint64_t end) {
+    function following = {0};
+    at += sizeof(uint32_t);
+    if (!is_last && read_tags(bytes, size, &at, &following) && following.bitcode.offset > offset)
+        end = following.bitcode.offset;
+    return end - offset;
+}
+
 kiln_status kiln_metallib_walk(const void *bytes, size_t size, kiln_metallib_visitor visit,
                                void *context) {
     const char *file = bytes;
@@ -82,6 +93,9 @@ kiln_status kiln_metallib_walk(const void *bytes, size_t size, kiln_metallib_vis
             return damaged();
         if (next.kind != FUNCTION_KERNEL)
             continue;
+        if (!next.bitcode.size)
+            next.bitcode.size = size_until_next(file, size, at, count == 1, next.bitcode.offset,
+                                                header.bitcode.size);
         /* No two share bitcode, which keeps reading them all linear in the file's size. */
         if (!kiln_container_fits(next.bitcode.offset, next.bitcode.size, header.bitcode.size) ||
             (visited += next.bitcode.size) > header.bitcode.size)
