@@ -3,8 +3,8 @@
 #define CMD_COMMAND_H
 
 #include "fail.h"
+#include "holdings.h"
 #include "record.h"
-#include "view.h"
 
 typedef struct {
     records options; /* in the order given, under their long names */
@@ -40,13 +40,11 @@ static inline const char *option_value(const arguments *given, const char *name)
     return values.count ? values.at[values.count - 1] : NULL;
 }
 
-typedef VEC(kiln_view *) packs;
-
-/* packs.c: every pack in a pack file, object, archive, shared library or executable, with its
- * header and index checked. There is at least one. */
+/* packs.c: the packs in a file that kiln built, with header and index checked. There is at least
+ * one. */
 bool packs_read(const char *path, packs *out);
 
-/* The pack of this name, or with NULL the only one. */
+/* The one of this name, or with NULL the only one. */
 bool packs_read_one(const char *path, const char *name, kiln_view **out);
 
 /* Names the missing files of a library whose images are beside it, on stderr. */

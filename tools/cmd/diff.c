@@ -2,6 +2,7 @@
 
 #include "compare.h"
 #include "json_out.h"
+#include "operand.h"
 #include "table.h"
 
 #include <stdio.h>
@@ -125,6 +126,31 @@ static void write_text(buffer *out, changes list) {
     buf_text(out, list.count ? "\n" : "no differences\n");
 }
 
+/* Of each kind of change to a kind of subject, the first few are kept, and the rest counted. */
+static changes abridge(changes list, buffer *out_counts) {
+    enum { MOST_LISTED = 200, MOST_OF_A_KIND = 10 };
+    changes kept = {0};
+    strings kinds = {0};
+    map counts = {0};
+    if (list.count <= MOST_LISTED)
+        return list;
+    EACH(i, list) {
+        const change *next = &list.at[i];
+        const char *kind = str_format("%s: %s", next->subject, str_replace(next->what, "_", " "));
+        size_t count = map_tally(&counts, kind);
+        if (count <= MOST_OF_A_KIND || span_in(str_span(next->subject), " library device "))
+            PUSH(kept, *next);
+        else if (count == MOST_OF_A_KIND + 1)
+            PUSH(kinds, kind);
+    }
+    if (kinds.count)
+        buf_text(out_counts, "\nmore differences, which --all lists:\n");
+    EACH(i, kinds)
+        buf_format(out_counts, "  %9s  %s\n",
+                   text_number(map_count(&counts, kinds.at[i]) - MOST_OF_A_KIND), kinds.at[i]);
+    return kept;
+}
+
 static void write_json(buffer *out, changes list, const thresholds *given) {
     buf_text(out, "{\"changes\": [");
     EACH(i, list) {
@@ -151,23 +177,21 @@ static void write_json(buffer *out, changes list, const thresholds *given) {
 
 /* An image that cannot be read would pass every limit. */
 static bool read_side(const char *path, const thresholds *given, reports *out) {
-    packs views = {0};
     bool limits = false;
     for (size_t i = 0; i < COUNT_OF(limited); i++)
         limits = limits || given->limits[i].text;
-    TRY(packs_read(path, &views));
-    EACH(p, views) {
-        report *next = report_open(views.at[p]);
+    TRY(operand_report(path, out));
+    EACH(p, *out) {
+        report *next = out->at[p];
         report_measure(next);
         EACH(i, next->images) {
             const report_image *holder = &next->images.at[i];
-            if (holder->problem)
+            if (holder->problem && (limits || !next->binary))
                 return FAIL("%s: %s", path, holder->problem);
             if (holder->missing && limits)
                 return FAIL("%s: %s is missing, so no limit on growth can be checked; install it",
                             path, holder->missing);
         }
-        PUSH(*out, next);
     }
     return true;
 }
@@ -175,7 +199,7 @@ static bool read_side(const char *path, const thresholds *given, reports *out) {
 static bool run(const arguments *given) {
     thresholds wanted = {0};
     reports before = {0}, after = {0};
-    buffer out = {0}, failures = {0};
+    buffer out = {0}, counts = {0}, failures = {0};
     TRY(parse_thresholds(given, &wanted) || command_misused());
     TRY(read_side(given->operands.at[0], &wanted, &before) &&
         read_side(given->operands.at[1], &wanted, &after));
@@ -183,8 +207,8 @@ static bool run(const arguments *given) {
     if (option_value(given, "--json"))
         write_json(&out, list, &wanted);
     else
-        write_text(&out, list);
-    fputs(out.data, stdout);
+        write_text(&out, option_value(given, "--all") ? list : abridge(list, &counts));
+    printf("%s%s", buf_str(&out), buf_str(&counts));
     fflush(stdout);
     enum { MOST_SHOWN = 10 };
     size_t failed = 0;
@@ -202,6 +226,7 @@ static bool run(const arguments *given) {
 
 static const command_option diff_options[] = {
     {.name = "json", .help = "print {\"changes\": [...]} for other programs"},
+    {.name = "all", .help = "list every difference, even where there are more than 200"},
     {.name = "fail-on", .value = "WHAT,...", .help = "fail on these kinds of difference"},
     {.name = "max-register-growth", .value = "LIMIT", .help = "for each kernel and target"},
     {.name = "max-spill-growth",
@@ -220,9 +245,10 @@ const command diff_command = {
     .name = "diff",
     .usage = "OLD NEW [--json] [--fail-on WHAT,...] [--max-KIND-growth LIMIT]...",
     .summary = "Compare two builds: kernels, interface, registers, spills, size and coverage",
-    .description = "OLD and NEW are packs, or files that hold packs. Differences alone are no "
-                   "failure: only these\n"
-                   "options make them one. A LIMIT is a number, or a percentage such as 2.5%.\n",
+    .description =
+        "OLD and NEW are any files that `kiln inspect` takes. Differences alone are no failure: "
+        "only\n"
+        "these options make them one. A LIMIT is a number, or a percentage such as 2.5%.\n",
     .options = diff_options,
     .notes = "The kinds that --fail-on takes:\n"
              "  break      something was removed, or its parameters changed\n"

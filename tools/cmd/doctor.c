@@ -2,6 +2,7 @@
 
 #include "driver.h"
 #include "machine.h"
+#include "operand.h"
 #include "process.h"
 
 #include <stdio.h>
@@ -14,22 +15,25 @@ static void show(buffer *text) {
 }
 
 static bool run(const arguments *given) {
-    packs found = {0};
+    reports found = {0};
     strings problems = {0};
     buffer out = {0};
-    TRY(!given->operands.count || packs_read(given->operands.at[0], &found));
+    if (given->operands.count)
+        TRY(operand_report(given->operands.at[0], &found));
     buf_format(&out, "kiln " KILN_VERSION " in %s\n\n", process_prefix());
     machine_toolchains(&out);
     show(&out);
     machine_devices devices = machine_drivers(&out);
     EACH(i, found)
-        if (found.at[i]->flags & KILN_PACK_HAS_HOST)
+        if (found.at[i]->view->flags & KILN_PACK_HAS_HOST)
             kiln_device_note_host_images();
     EACH(i, found)
         if (!machine_match(&out, devices, found.at[i]))
             PUSH(problems, str_format("%s", fail_message()));
     show(&out);
-    return !problems.count || FAIL("%s: %s", given->operands.at[0], str_join(problems, "\n"));
+    if (problems.count)
+        return FAIL("%s: %s", given->operands.at[0], str_join(problems, "\n"));
+    return true;
 }
 
 const command doctor_command = {

@@ -9,8 +9,16 @@ static const struct {
     kiln_vendor vendor;
     const char *extension, *accepted;
     bool (*write)(const module *, span *);
-} containers[] = {{KILN_VENDOR_CUDA, "fatbin", " fatbin ", export_fatbin},
-                  {KILN_VENDOR_HIP, "hipfb", " hipfb co hsaco ", export_bundle}};
+} containers[] = {
+    {.vendor = KILN_VENDOR_CUDA,
+     .extension = "fatbin",
+     .accepted = " fatbin ",
+     .write = export_fatbin},
+    {.vendor = KILN_VENDOR_HIP,
+     .extension = "hipfb",
+     .accepted = " hipfb co hsaco ",
+     .write = export_bundle},
+};
 
 typedef struct {
     const char *module, *path;

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "report.h"
+#include "operand.h"
 
 #include <stdio.h>
 
@@ -24,19 +24,27 @@ static bool keep_matching(reports found, strings globs) {
                          str_join(globs, "' or '"));
 }
 
+static report_detail detail_of(const arguments *given) {
+    if (option_value(given, "--brief"))
+        return DETAIL_NAMES;
+    if (option_value(given, "--all"))
+        return DETAIL_ALL;
+    return option_value(given, "--kernel") ? DETAIL_KERNELS : DETAIL_FITTING;
+}
+
 static bool run(const arguments *given) {
     const char *path = given->operands.at[0], *output = option_value(given, "--output");
     bool json = option_value(given, "--json"), html = option_value(given, "--html"),
          brief = option_value(given, "--brief");
     strings globs = record_values(given->options, "--kernel");
-    if (json + html + brief > 1)
-        return FAIL("give one of --json, --html and --brief") || command_misused();
-    packs views = {0};
+    if (json + html + brief > 1) {
+        fail_set("give one of --json, --html and --brief");
+        return command_misused();
+    }
     reports found = {0};
-    TRY(packs_read(path, &views));
-    EACH(i, views)
-        PUSH(found, report_open(views.at[i]));
-    TRY(!globs.count || keep_matching(found, globs) || FAIL_IN(path));
+    TRY(operand_report(path, &found));
+    if (globs.count && !keep_matching(found, globs))
+        return FAIL_IN(path);
     for (size_t i = 0; !brief && i < found.count; i++)
         report_measure(found.at[i]);
     buffer out = {0};
@@ -45,7 +53,7 @@ static bool run(const arguments *given) {
     else if (html)
         report_as_html(&out, found, path_base(path));
     else
-        report_as_text(&out, found, !brief);
+        report_as_text(&out, found, detail_of(given));
     if (output)
         return file_write(output, buf_span(&out));
     fputs(buf_str(&out), stdout);
@@ -57,6 +65,7 @@ static const command_option inspect_options[] = {
     {.name = "html",
      .help = "print one self-contained page, with a size treemap and the coverage grid"},
     {.name = "brief", .help = "leave out the kernels' figures, which need every image decoded"},
+    {.name = "all", .help = "list every kernel and image, even where there are more than 200"},
     {.name = "kernel", .value = "GLOB", .help = "list only the kernels that match"},
     {.name = "output", .letter = 'o', .value = "OUT", .help = "write to this file"},
     {0},
@@ -64,11 +73,13 @@ static const command_option inspect_options[] = {
 
 const command inspect_command = {
     .name = "inspect",
-    .usage = "[--json | --html | --brief] [--kernel GLOB]... [-o OUT] FILE",
+    .usage = "[--json | --html | --brief] [--all] [--kernel GLOB]... [-o OUT] FILE",
     .summary =
         "Show a file's kernels, what they use, what takes the space, and which GPUs are covered",
     .description =
-        "FILE is a pack, or an object, archive, shared library or executable that holds packs.\n"
+        "FILE is a pack, a wheel, a fatbin, or an object, archive, shared library or program. It "
+        "may\n"
+        "hold kiln's packs, or CUDA or HIP device code, shrunk or not.\n"
         "Spills, stack, shared memory and sizes are in bytes; \"-\" means that the image does not "
         "tell.\n",
     .options = inspect_options,

@@ -1,7 +1,8 @@
 #include "command.h"
 
+#include "operand.h"
 #include "recipe.h"
-#include "report.h"
+#include "table.h"
 
 #include <stdio.h>
 
@@ -26,28 +27,41 @@ static bool parse_platform(const arguments *given, kiln_platform *out) {
     return !driver || parse_driver(driver, &out->driver);
 }
 
-static bool run(const arguments *given) {
-    kiln_platform platform = {0};
-    packs found = {0};
-    strings problems = {0};
-    TRY(parse_platform(given, &platform) || command_misused());
-    TRY(packs_read(given->operands.at[0], &found));
-    EACH(p, found) {
-        kiln_view *view = found.at[p];
-        buffer why = {0};
-        if (option_value(given, "--why"))
-            coverage_explain(&why, view, &platform, "");
-        fputs(buf_str(&why), stdout);
-        for (uint32_t m = 0; !why.size && m < kiln_view_count(view, KILN_TABLE_MODULES); m++) {
-            uint32_t chosen = kiln_select_module(view, m, &platform);
-            if (chosen != KILN_NONE)
-                printf("%s %s\n", kiln_view_string(view, kiln_view_module(view, m)->name),
-                       kiln_view_string(view, kiln_view_image(view, chosen)->target));
-        }
-        if (kiln_select_all(view, &platform) != KILN_OK)
-            PUSH(problems, str_format("%s", kiln_last_error()));
+static void print_choices(const report *of, const kiln_platform *platform, bool why) {
+    buffer out = {0};
+    if (why)
+        coverage_explain(&out, of->view, platform, "");
+    for (uint32_t m = 0; !why && m < kiln_view_count(of->view, KILN_TABLE_MODULES); m++) {
+        uint32_t chosen = kiln_select_module(of->view, m, platform);
+        if (chosen != KILN_NONE)
+            buf_format(&out, "%s %s\n", of->images.at[chosen].module, of->images.at[chosen].target);
     }
-    return !problems.count || FAIL("%s: %s", given->operands.at[0], str_join(problems, "\n"));
+    fputs(buf_str(&out), stdout);
+}
+
+static bool run(const arguments *given) {
+    const char *path = given->operands.at[0];
+    kiln_platform platform = {0};
+    reports found = {0};
+    strings problems = {0};
+    if (!parse_platform(given, &platform))
+        return command_misused();
+    TRY(operand_report(path, &found));
+    EACH(i, found) {
+        const report *next = found.at[i];
+        /* A program may have kiln's libraries for any device, and nvcc's code for NVIDIA's alone.
+         */
+        if (next->binary && !found.at[0]->binary && !coverage_has_vendor(next, &platform))
+            continue;
+        if (next->binary && found.count > 1)
+            printf("%s:\n", text_printable(next->name));
+        print_choices(next, &platform, option_value(given, "--why"));
+        if (!coverage_check(next, &platform))
+            PUSH(problems, str_format("%s", fail_message()));
+    }
+    if (problems.count)
+        return FAIL("%s: %s", path, str_join(problems, "\n"));
+    return true;
 }
 
 static const command_option select_options[] = {

@@ -1,9 +1,9 @@
 #include "image.h"
 
-#include "../scratch/scratch.h"
 #include "host/kiln_host_abi.h"
 #include "ir.h"
 #include "metallib.h"
+#include "scratch_note.h"
 
 #include <stdlib.h>
 
@@ -27,11 +27,11 @@ bool image_is_llvm(span bytes) {
 }
 
 const char *image_extension(const kiln_target *target) {
-    if (target->vendor == KILN_VENDOR_CUDA)
-        return target->ptx ? "ptx" : "cubin";
-    if (target->vendor == KILN_VENDOR_METAL)
-        return "metallib";
-    return target->vendor == KILN_VENDOR_HIP ? "hsaco" : "so";
+    static const char *const extensions[KILN_VENDOR_COUNT] = {[KILN_VENDOR_CUDA] = "cubin",
+                                                              [KILN_VENDOR_HIP] = "hsaco",
+                                                              [KILN_VENDOR_HOST] = "so",
+                                                              [KILN_VENDOR_METAL] = "metallib"};
+    return target->ptx ? "ptx" : extensions[target->vendor];
 }
 
 static bool is_in_cccl(const char *symbol) {
@@ -109,11 +109,12 @@ static bool ptx_read(const ir_module *ptx, image *out) {
         }
     }
     sort_symbols(out);
-    EACH(i, ptx->symbols)
-        if (str_starts(ptx->symbols.at[i].name, SCRATCH_NOTE_PREFIX))
-            TRY(scratch_read_note(out, ptx->symbols.at[i].name,
-                                  ptx_initializer(ptx->symbols.at[i].statement)) ||
-                FAIL_IN(out->origin));
+    EACH(i, ptx->symbols) {
+        const ir_symbol *symbol = &ptx->symbols.at[i];
+        if (str_starts(symbol->name, SCRATCH_NOTE_PREFIX) &&
+            !scratch_read_note(out, symbol->name, ptx_initializer(symbol->statement), true))
+            return FAIL_IN(out->origin);
+    }
     return true;
 }
 
@@ -162,13 +163,17 @@ static bool elf_read(image *out) {
         return FAIL(
             "it is an ELF file for a CPU, with no CUDA or HIP device code in it; check that it "
             "is the file that was meant, or use `kiln extract` if kiln built it");
-    TRY(!gpu                                    ? host_image_read(&file, out)
-        : file.header.e_machine == MACHINE_CUDA ? cubin_read(&file, out)
-                                                : hsaco_read(&file, out));
+    if (!gpu)
+        TRY(host_image_read(&file, out));
+    else if (file.header.e_machine == MACHINE_CUDA)
+        TRY(cubin_read(&file, out));
+    else
+        TRY(hsaco_read(&file, out));
     sort_symbols(out);
+    /* A host image's table lists the declared parameters only. */
     EACH(i, file.symbols)
         TRY(scratch_read_note(out, file.symbols.at[i].name,
-                              elf_symbol_bytes(&file, &file.symbols.at[i])));
+                              elf_symbol_bytes(&file, &file.symbols.at[i]), gpu));
     return true;
 }
 

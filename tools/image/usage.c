@@ -116,7 +116,8 @@ static void read_registers_and_stacks(const elf_file *file, const map *kernels) 
     }
 }
 
-static void read_cubin(const elf_file *file, unsigned architecture, const map *kernels) {
+static bool read_cubin(const elf_file *file, const kiln_target *target, const map *kernels) {
+    unsigned architecture = target->number;
     cubin in = {.file = file, .architecture = architecture};
     EACH(i, file->sections)
         map_put(&in.sections, file->sections.at[i].name, &file->sections.at[i]);
@@ -138,6 +139,7 @@ static void read_cubin(const elf_file *file, unsigned architecture, const map *k
             kernel->of[USAGE_SPILL_BYTES] = 0;
         note_code(kernel, symbol->section->bytes);
     }
+    return true;
 }
 
 static uint32_t member(msgpack_value entry, const char *key, unsigned unit) {
@@ -145,12 +147,18 @@ static uint32_t member(msgpack_value entry, const char *key, unsigned unit) {
     return value.kind == MSGPACK_NUMBER ? figure((uint64_t)figure(value.number) * unit) : KILN_NONE;
 }
 
-static bool read_code_object(const elf_file *file, const map *kernels) {
+static bool read_code_object(const elf_file *file, const kiln_target *target, const map *kernels) {
+    (void)target;
     msgpack_value root, entries;
     bool has_functions = false;
-    EACH(i, file->symbols)
-        has_functions = has_functions || (elf_symbol_is(&file->symbols.at[i], STT_FUNC) &&
-                                          !map_get(kernels, file->symbols.at[i].name));
+    EACH(i, file->symbols) {
+        const elf_symbol *symbol = &file->symbols.at[i];
+        usage *kernel = map_get(kernels, symbol->name);
+        if (kernel)
+            note_code(kernel, elf_symbol_bytes(file, symbol));
+        else if (elf_symbol_is(symbol, STT_FUNC))
+            has_functions = true;
+    }
     TRY(hsaco_read_metadata(file, &root, &entries));
     for (uint64_t i = 0; i < entries.number; i++) {
         msgpack_value entry = msgpack_next(&entries.contents);
@@ -211,12 +219,18 @@ usage usage_unknown(void) {
 }
 
 const char *usage_key(usage_kind kind) {
-    static const char *const keys[USAGE_COUNT] = {"registers",   "scalar_registers", "spill_bytes",
-                                                  "stack_bytes", "shared_bytes",     "code_bytes"};
+    static const char *const keys[USAGE_COUNT] = {
+        [USAGE_REGISTERS] = "registers",       [USAGE_SCALAR_REGISTERS] = "scalar_registers",
+        [USAGE_SPILL_BYTES] = "spill_bytes",   [USAGE_STACK_BYTES] = "stack_bytes",
+        [USAGE_SHARED_BYTES] = "shared_bytes", [USAGE_CODE_BYTES] = "code_bytes",
+    };
     return keys[kind];
 }
 
 bool usage_read(const image *from, map *out) {
+    static bool (*const readers[KILN_VENDOR_COUNT])(const elf_file *, const kiln_target *,
+                                                    const map *) = {
+        [KILN_VENDOR_CUDA] = read_cubin, [KILN_VENDOR_HIP] = read_code_object};
     EACH(i, from->kernels) {
         usage *unknown = NEW(usage);
         *unknown = usage_unknown();
@@ -224,18 +238,10 @@ bool usage_read(const image *from, map *out) {
     }
     if (from->target.ptx)
         return read_ptx(from, out);
-    if (from->target.vendor != KILN_VENDOR_CUDA && from->target.vendor != KILN_VENDOR_HIP)
+    if (!readers[from->target.vendor])
         return true;
     elf_file file;
-    TRY(elf_parse(from->bytes, &file) || FAIL_IN(from->origin));
-    if (from->target.vendor == KILN_VENDOR_CUDA) {
-        read_cubin(&file, from->target.number, out);
-        return true;
-    }
-    EACH(i, file.symbols) {
-        usage *kernel = map_get(out, file.symbols.at[i].name);
-        if (kernel)
-            note_code(kernel, elf_symbol_bytes(&file, &file.symbols.at[i]));
-    }
-    return read_code_object(&file, out) || FAIL_IN(from->origin);
+    if (!elf_parse(from->bytes, &file) || !readers[from->target.vendor](&file, &from->target, out))
+        return FAIL_IN(from->origin);
+    return true;
 }

@@ -1,11 +1,9 @@
 #include "wheel.h"
 
 #include "file.h"
+#include "wheel_api.h"
 
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 #include <sys/stat.h>
-#include <zip.h>
 
 #define INFO_SUFFIX ".dist-info"
 
@@ -21,8 +19,8 @@ bool wheel_starts(span bytes) {
 static void release(void *object) {
     wheel *of = object;
     if (of->zip)
-        zip_discard(of->zip);
-    zip_source_free(of->source);
+        wheel_api.zip_discard(of->zip);
+    wheel_api.zip_source_free(of->source);
 }
 
 static bool damaged(const char *cause) {
@@ -30,19 +28,21 @@ static bool damaged(const char *cause) {
 }
 
 static bool open_zip(span bytes, int flags, wheel **out) {
+    TRY(wheel_api_open());
     wheel *made = *out = NEW(wheel);
-    made->source = zip_source_buffer_create(bytes.size ? bytes.data : NULL, bytes.size, 0, NULL);
+    made->source =
+        wheel_api.zip_source_buffer_create(bytes.size ? bytes.data : NULL, bytes.size, 0, NULL);
     if (!made->source)
         return FAIL("out of memory");
     mem_on_release(release, made);
     zip_error_t error;
-    zip_error_init(&error);
-    made->zip = zip_open_from_source(made->source, flags, &error);
+    wheel_api.zip_error_init(&error);
+    made->zip = wheel_api.zip_open_from_source(made->source, flags, &error);
     if (made->zip)
-        zip_source_keep(made->source); /* it holds the result, after zip_close */
+        wheel_api.zip_source_keep(made->source); /* it holds the result, after zip_close */
     else
-        damaged(zip_error_strerror(&error));
-    zip_error_fini(&error);
+        damaged(wheel_api.zip_error_strerror(&error));
+    wheel_api.zip_error_fini(&error);
     return made->zip;
 }
 
@@ -54,10 +54,10 @@ static bool is_record(const char *path) {
 bool wheel_open(span bytes, wheel **out) {
     TRY(open_zip(bytes, 0, out));
     wheel *made = *out;
-    for (zip_int64_t i = 0; i < zip_get_num_entries(made->zip, 0); i++) {
+    for (zip_int64_t i = 0; i < wheel_api.zip_get_num_entries(made->zip, 0); i++) {
         zip_stat_t info;
-        if (zip_stat_index(made->zip, (zip_uint64_t)i, 0, &info) != 0)
-            return damaged(zip_strerror(made->zip));
+        if (wheel_api.zip_stat_index(made->zip, (zip_uint64_t)i, 0, &info) != 0)
+            return damaged(wheel_api.zip_strerror(made->zip));
         const char *path = str_format("%s", info.name);
         if (str_ends(path, "/"))
             continue;
@@ -98,9 +98,9 @@ static bool read_open_file(zip_file_t *file, uint64_t most, span *out) {
             capacity = capacity < most ? capacity : most;
             data = mem_resize(data, capacity + 1);
         }
-        zip_int64_t got = zip_fread(file, data + size, capacity - size);
+        zip_int64_t got = wheel_api.zip_fread(file, data + size, capacity - size);
         if (got < 0)
-            return damaged(zip_file_strerror(file));
+            return damaged(wheel_api.zip_file_strerror(file));
         if (got == 0)
             break;
         size += (size_t)got;
@@ -114,13 +114,13 @@ static bool read_open_file(zip_file_t *file, uint64_t most, span *out) {
 }
 
 bool wheel_read(const wheel *from, const wheel_member *member, uint64_t most, span *out) {
-    zip_file_t *file = zip_fopen_index(from->zip, member->index, ZIP_FL_UNCHANGED);
+    zip_file_t *file = wheel_api.zip_fopen_index(from->zip, member->index, ZIP_FL_UNCHANGED);
     if (!file) {
-        damaged(zip_strerror(from->zip));
+        damaged(wheel_api.zip_strerror(from->zip));
         return FAIL_IN(member->path);
     }
     bool ok = read_open_file(file, most > FILE_MAX_BYTES ? FILE_MAX_BYTES + 1 : most, out);
-    zip_fclose(file);
+    wheel_api.zip_fclose(file);
     if (!ok)
         return FAIL_IN(member->path);
     return true;
@@ -144,32 +144,33 @@ static const char *record_field(const char *text) {
 
 static const char *record_row(const char *path, span bytes) {
     unsigned char digest[SHA256_DIGEST_LENGTH], base64[2 * SHA256_DIGEST_LENGTH];
-    SHA256((const unsigned char *)bytes.data, bytes.size, digest);
-    EVP_EncodeBlock(base64, digest, sizeof digest);
+    wheel_api.SHA256((const unsigned char *)bytes.data, bytes.size, digest);
+    wheel_api.EVP_EncodeBlock(base64, digest, sizeof digest);
     const char *url_safe = str_replace(str_replace((const char *)base64, "+", "-"), "/", "_");
     return str_format("%s,sha256=%s,%zu\n", record_field(path), str_replace(url_safe, "=", ""),
                       bytes.size);
 }
 
 static bool cannot_write(const wheel *to) {
-    return FAIL("cannot write it as a zip file: %s", zip_strerror(to->zip));
+    return FAIL("cannot write it as a zip file: %s", wheel_api.zip_strerror(to->zip));
 }
 
 static bool put_file(wheel *to, const char *path, span bytes, unsigned mode) {
-    bool is_new = zip_name_locate(to->zip, path, 0) < 0;
-    zip_source_t *source = zip_source_buffer(to->zip, bytes.data, bytes.size, 0);
+    bool is_new = wheel_api.zip_name_locate(to->zip, path, 0) < 0;
+    zip_source_t *source = wheel_api.zip_source_buffer(to->zip, bytes.data, bytes.size, 0);
     zip_int64_t added =
-        source ? zip_file_add(to->zip, path, source, ZIP_FL_OVERWRITE | ZIP_FL_ENC_GUESS) : -1;
+        source ? wheel_api.zip_file_add(to->zip, path, source, ZIP_FL_OVERWRITE | ZIP_FL_ENC_GUESS)
+               : -1;
     if (added < 0) {
-        zip_source_free(source);
+        wheel_api.zip_source_free(source);
         return cannot_write(to);
     }
     zip_uint64_t index = (zip_uint64_t)added;
-    if (zip_set_file_compression(to->zip, index, ZIP_CM_DEFLATE, DEFLATE_LEVEL) != 0 ||
-        zip_file_set_mtime(to->zip, index, to->time, 0) != 0)
+    if (wheel_api.zip_set_file_compression(to->zip, index, ZIP_CM_DEFLATE, DEFLATE_LEVEL) != 0 ||
+        wheel_api.zip_file_set_mtime(to->zip, index, to->time, 0) != 0)
         return cannot_write(to);
-    if (is_new && zip_file_set_external_attributes(to->zip, index, 0, ZIP_OPSYS_UNIX,
-                                                   (S_IFREG | mode) << 16) != 0)
+    if (is_new && wheel_api.zip_file_set_external_attributes(to->zip, index, 0, ZIP_OPSYS_UNIX,
+                                                             (S_IFREG | mode) << 16) != 0)
         return cannot_write(to);
     return true;
 }
@@ -189,7 +190,7 @@ static bool write_record(wheel *of) {
         const wheel_member *member = &of->members.at[i];
         span bytes;
         if (strings_have(obsolete, member->path)) {
-            if (zip_delete(of->zip, member->index) != 0)
+            if (wheel_api.zip_delete(of->zip, member->index) != 0)
                 return cannot_write(of);
         } else if (!strings_have(of->replaced, member->path)) {
             TRY(wheel_read(of, member, UINT64_MAX, &bytes));
@@ -203,15 +204,16 @@ static bool write_record(wheel *of) {
 
 bool wheel_finish(wheel *of, span *out) {
     TRY(write_record(of));
-    if (zip_close(of->zip) != 0)
+    if (wheel_api.zip_close(of->zip) != 0)
         return cannot_write(of);
     of->zip = NULL;
     zip_stat_t info;
-    if (zip_source_stat(of->source, &info) != 0 || zip_source_open(of->source) != 0)
+    if (wheel_api.zip_source_stat(of->source, &info) != 0 ||
+        wheel_api.zip_source_open(of->source) != 0)
         return FAIL("out of memory");
     char *bytes = mem_resize(NULL, info.size);
-    zip_int64_t got = zip_source_read(of->source, bytes, info.size);
-    zip_source_close(of->source);
+    zip_int64_t got = wheel_api.zip_source_read(of->source, bytes, info.size);
+    wheel_api.zip_source_close(of->source);
     if (got != (zip_int64_t)info.size)
         return FAIL("out of memory");
     *out = (span){bytes, info.size};

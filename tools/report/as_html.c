@@ -3,6 +3,9 @@
 
 #include "table.h"
 
+/* Past these, a page would be too wide to read, or too long for a browser. */
+enum { MOST_MODULE_COLUMNS = 32, MOST_KERNELS = 1000, MOST_REPEATS = 50 };
+
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
@@ -60,13 +63,14 @@ const char *html_anchor(size_t pack, const report *of, const report_symbol *kern
 
 static void write_summary(buffer *out, const report *of) {
     kiln_view *view = of->view;
-    buf_format(out,
-               "<h1>%s</h1>\n<dl><dt>size<dd>%s, format %u\n<dt>holds<dd>kernels: %zu; "
-               "modules: %u; images: %zu\n"
-               "<dt>fingerprint<dd><code>%s</code>\n<dt>interface<dd><code>%s</code>\n",
-               html_escape(view->name), report_size(of), view->version, of->kernels.count,
-               kiln_view_count(view, KILN_TABLE_MODULES), of->images.count,
-               kiln_hash_hex(view->fingerprint).text, kiln_hash_hex(view->interface).text);
+    buf_format(out, "<h1>%s</h1>\n<dl><dt>size<dd>%s", html_escape(of->name), report_size(of));
+    if (!of->binary)
+        buf_format(out, ", format %u", view->version);
+    buf_format(out, "\n<dt>holds<dd>kernels: %zu; modules: %u; images: %zu\n", of->kernels.count,
+               kiln_view_count(view, KILN_TABLE_MODULES), of->images.count);
+    if (!of->binary)
+        buf_format(out, "<dt>fingerprint<dd><code>%s</code>\n<dt>interface<dd><code>%s</code>\n",
+                   kiln_hash_hex(view->fingerprint).text, kiln_hash_hex(view->interface).text);
     if (*report_abi(of))
         buf_format(out, "<dt>ABI tag<dd>%s\n", html_escape(report_abi(of)));
     map files = {0};
@@ -100,8 +104,13 @@ static void write_space(buffer *out, size_t pack, const report *of) {
 }
 
 static void write_coverage(buffer *out, const report *of, report_devices devices) {
-    static const char *const words[] = {"none", "some kernels", "by JIT", "native"};
+    static const char *const words[] = {[COVERED_NOT] = "none",
+                                        [COVERED_PARTLY] = "some kernels",
+                                        [COVERED_BY_JIT] = "by JIT",
+                                        [COVERED_NATIVELY] = "native"};
     uint32_t modules = kiln_view_count(of->view, KILN_TABLE_MODULES);
+    if (modules > MOST_MODULE_COLUMNS)
+        modules = 0;
     buf_text(out, "<h2>Coverage</h2>\n<div class=\"wide\"><table "
                   "class=\"coverage\"><thead><tr><th>device<th>such as<th>library");
     for (uint32_t m = 0; m < modules; m++)
@@ -165,14 +174,50 @@ static void write_kernel(buffer *out, const char *anchor, const report_symbol *k
                                    kernel->tuned.at[i].keys));
 }
 
+static uint64_t stored_bytes_of(const report_symbol *kernel) {
+    uint64_t total = 0;
+    EACH(i, kernel->sites)
+        if (report_stored_share(kernel->sites.at[i]) != KILN_NONE)
+            total += report_stored_share(kernel->sites.at[i]);
+    return total;
+}
+
+static int largest_first(const void *left, const void *right) {
+    const report_symbol *a = *(report_symbol *const *)left, *b = *(report_symbol *const *)right;
+    uint64_t first = stored_bytes_of(a), second = stored_bytes_of(b);
+    if (first != second)
+        return first < second ? 1 : -1;
+    return strcmp(a->name, b->name);
+}
+
 static void write_kernels(buffer *out, size_t pack, const report *of) {
-    buf_text(
-        out,
-        "<h2>Kernels</h2>\n<table class=\"figures\"><thead><tr><th>target<th>module<th>registers"
-        "<th>scalar<th>spills<th>stack<th>shared<th>code<th>stored\n");
+    report_symbols listed = {0};
     EACH(k, of->kernels)
-        write_kernel(out, html_anchor(pack, of, of->kernels.at[k]), of->kernels.at[k]);
+        PUSH(listed, of->kernels.at[k]);
+    buf_text(out, "<h2>Kernels</h2>\n");
+    if (listed.count > MOST_KERNELS) {
+        SORT(listed, largest_first);
+        listed.count = MOST_KERNELS;
+        buf_format(out,
+                   "<p>These are the %s largest. <code>--kernel GLOB</code> chooses others.</p>\n",
+                   text_number(listed.count));
+    }
+    buf_text(out, "<table class=\"figures\"><thead><tr><th>target<th>module<th>registers"
+                  "<th>scalar<th>spills<th>stack<th>shared<th>code<th>stored\n");
+    EACH(k, listed)
+        write_kernel(out, html_anchor(pack, of, listed.at[k]), listed.at[k]);
     buf_text(out, "</table>\n");
+}
+
+static void write_repeats(buffer *out, kernel_totals repeats) {
+    if (!repeats.count)
+        return;
+    buf_text(out, "<h2>Stored many times</h2>\n<div class=\"wide\"><table><thead><tr><th>copies"
+                  "<th>extra bytes, as stored<th>kernel<tbody>\n");
+    for (size_t i = 0; i < repeats.count && i < MOST_REPEATS; i++)
+        buf_format(out, "<tr><td>%zu<td>%s<td>%s\n", repeats.at[i]->count,
+                   text_number(repeats.at[i]->stored_bytes), html_escape(repeats.at[i]->name));
+    buf_text(out, "</table></div>\n");
 }
 
 void report_as_html(buffer *out, reports packs, const char *title) {
@@ -182,6 +227,7 @@ void report_as_html(buffer *out, reports packs, const char *title) {
         write_summary(out, packs.at[i]);
         write_space(out, i, packs.at[i]);
         write_coverage(out, packs.at[i], devices);
+        write_repeats(out, report_repeats(packs.at[i]));
         write_kernels(out, i, packs.at[i]);
     }
     buf_text(out, "</html>\n");

@@ -146,15 +146,36 @@ static void write_coverage(buffer *out, const report *of, const report_device *d
     buf_char(out, '}');
 }
 
+static void write_repeats(buffer *out, kernel_totals repeats) {
+    json_put(out, "repeats", "[");
+    EACH(i, repeats) {
+        json_put_line(out, 2, NULL, "{");
+        json_put_string(out, "signature", repeats.at[i]->name);
+        json_put_number(out, "copies", repeats.at[i]->count);
+        json_put_number(out, "code_bytes", repeats.at[i]->code_bytes);
+        json_put_number(out, "stored_bytes", repeats.at[i]->stored_bytes);
+        buf_char(out, '}');
+    }
+    buf_char(out, ']');
+}
+
+static const char *kind_of(const report *of) {
+    if (!of->binary)
+        return "library";
+    return of->binary->pack ? "shrunk" : "binary";
+}
+
 static void write_pack(buffer *out, const report *of, report_devices devices) {
     kiln_view *view = of->view;
+    uint64_t own_bytes = of->binary ? of->binary->bytes.size : view->size;
     json_put(out, NULL, "{");
-    json_put_string(out, "name", view->name);
+    json_put_string(out, "name", of->name);
+    json_put_string(out, "kind", kind_of(of));
     json_put_string(out, "fingerprint", kiln_hash_hex(view->fingerprint).text);
     json_put_string(out, "interface", kiln_hash_hex(view->interface).text);
     json_put_string(out, "abi", report_abi(of));
     json_put_number(out, "format", view->version);
-    json_put_number(out, "bytes", view->size);
+    json_put_number(out, "bytes", own_bytes);
     json_put_bool(out, "pruned", view->flags & KILN_PACK_PRUNED);
     json_put_line(out, 1, "kernels", "[");
     EACH(i, of->kernels)
@@ -171,10 +192,12 @@ static void write_pack(buffer *out, const report *of, report_devices devices) {
         write_image(out, &of->images.at[i]);
     buf_char(out, ']');
     json_put_line(out, 1, "space", "{");
-    json_put_number(out, "index_bytes", view->index_end);
-    json_put_number(out, "beside_bytes", of->size - view->size);
+    json_put_number(out, "index_bytes", of->index_bytes);
+    json_put_number(out, "beside_bytes", of->size - own_bytes);
+    json_put_number(out, "device_code_bytes", of->binary ? of->binary->stored_bytes : own_bytes);
     write_shares(out, "modules", report_by_module(of));
     write_shares(out, "targets", report_by_target(of));
+    write_repeats(out, report_repeats(of));
     buf_char(out, '}');
     json_put_line(out, 1, "coverage", "[");
     EACH(i, devices)

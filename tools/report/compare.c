@@ -268,7 +268,8 @@ static void compare_images(comparison *state, const report *before, const report
         if (!same_hash(old->record->content_hash, now->record->content_hash))
             note(state, "contents", 0);
         note_number(state, "bytes", old->record->size, now->record->size);
-        if (!old->missing && !now->missing)
+        /* Any change to a binary's code shifts the shares of the images that are stored with it. */
+        if (!old->missing && !now->missing && !after->binary)
             note_number(state, "stored_bytes", old->stored->stored_size, now->stored->stored_size);
         note_text(state, "file", file_of(old), file_of(now), 0);
     }
@@ -304,7 +305,7 @@ static bool interface_is_explained(const comparison *state, size_t first) {
 
 static void compare_pack(comparison *state, report *before, report *after) {
     size_t first = state->list.count;
-    const char *name = state->where.library = after->view->name;
+    const char *name = state->where.library = after->name;
     compare_symbols(state, "kernel", before->kernels, after->kernels);
     compare_symbols(state, "global", before->globals, after->globals);
     compare_images(state, before, after);
@@ -313,7 +314,7 @@ static void compare_pack(comparison *state, report *before, report *after) {
     note_text(state, "abi", report_abi(before), report_abi(after), CHANGE_BREAK);
     if (note_text(state, "interface", kiln_hash_hex(before->view->interface).text,
                   kiln_hash_hex(after->view->interface).text, CHANGE_INTERFACE) &&
-        !interface_is_explained(state, first))
+        !after->binary && !interface_is_explained(state, first))
         note(state, "declarations", CHANGE_BREAK);
     note_number(state, "format", before->view->version, after->view->version);
     note_number(state, "size", before->size, after->size);
@@ -321,14 +322,14 @@ static void compare_pack(comparison *state, report *before, report *after) {
 
 static report *named(reports among, const char *name) {
     EACH(i, among)
-        if (str_equal(among.at[i]->view->name, name))
+        if (str_equal(among.at[i]->name, name))
             return among.at[i];
     return NULL;
 }
 
 static void note_unpaired(comparison *state, const report *alone, bool added) {
-    state->where.library = alone->view->name;
-    look_at(state, "library", alone->view->name, NULL);
+    state->where.library = alone->name;
+    look_at(state, "library", alone->name, NULL);
     note(state, added ? "added" : "removed",
          added ? 0 : CHANGE_BREAK | CHANGE_INTERFACE | CHANGE_COVERAGE);
     note_number(state, "size", added ? 0 : alone->size, added ? alone->size : 0);
@@ -338,10 +339,10 @@ changes compare_reports(reports before, reports after) {
     comparison state = {0};
     bool single = before.count == 1 && after.count == 1;
     EACH(i, before)
-        if (!single && !named(after, before.at[i]->view->name))
+        if (!single && !named(after, before.at[i]->name))
             note_unpaired(&state, before.at[i], false);
     EACH(i, after) {
-        report *old = single ? before.at[0] : named(before, after.at[i]->view->name);
+        report *old = single ? before.at[0] : named(before, after.at[i]->name);
         if (old)
             compare_pack(&state, old, after.at[i]);
         else

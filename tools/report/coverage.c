@@ -1,6 +1,7 @@
 /* Asks the loader's own rules what each GPU would get. */
 #include "report.h"
 
+#include "beside.h"
 #include "table.h"
 
 /* AMD's are spelled with the features that they have unless someone changes them. */
@@ -35,8 +36,9 @@ static const struct {
 };
 
 static void add_device(report_devices *list, const kiln_target *target, const char *products) {
-    PUSH(*list,
-         (report_device){{*target, 0}, str_format("%s", kiln_target_name(target).text), products});
+    PUSH(*list, (report_device){.platform = {.target = *target},
+                                .device = str_format("%s", kiln_target_name(target).text),
+                                .products = products});
 }
 
 /* Adds the device that an image was built for, unless one that is listed will do. */
@@ -102,44 +104,120 @@ coverage coverage_of(kiln_view *view, const kiln_platform *platform) {
         if (!strings_have(found.targets, target))
             PUSH(found.targets, target);
     }
-    found.level = !found.native && !found.jit ? COVERED_NOT
-                  : found.missing             ? COVERED_PARTLY
-                  : found.jit                 ? COVERED_BY_JIT
-                                              : COVERED_NATIVELY;
+    if (!found.native && !found.jit)
+        found.level = COVERED_NOT;
+    else if (found.missing)
+        found.level = COVERED_PARTLY;
+    else
+        found.level = found.jit ? COVERED_BY_JIT : COVERED_NATIVELY;
     return found;
 }
 
 const char *coverage_name(coverage_level level) {
-    static const char *const names[] = {"none", "partial", "jit", "native"};
+    static const char *const names[] = {[COVERED_NOT] = "none",
+                                        [COVERED_PARTLY] = "partial",
+                                        [COVERED_BY_JIT] = "jit",
+                                        [COVERED_NATIVELY] = "native"};
     return names[level];
 }
 
-static void explain_module(text_table *rows, kiln_view *view, uint32_t index,
-                           const kiln_platform *platform) {
-    const kiln_module_record *holder = kiln_view_module(view, index);
-    const char *name = kiln_view_string(view, holder->name);
+static bool needs_newer_driver(kiln_view *view, const kiln_image_record *record,
+                               const kiln_platform *platform) {
+    kiln_target target;
+    const char *why;
+    kiln_target_parse(kiln_view_string(view, record->target), &target);
+    return platform->driver && platform->driver < record->min_driver &&
+           kiln_target_rank(&target, &platform->target, &why);
+}
+
+/* A target and a verdict for each of the module's images that is from the device's vendor. */
+static strings verdicts_on(kiln_view *view, uint32_t index, const kiln_platform *platform) {
+    kiln_range images = kiln_view_module(view, index)->images;
     uint32_t chosen = kiln_select_module(view, index, platform);
-    size_t first = rows->rows.count;
-    for (uint32_t i = holder->images.first; i < holder->images.first + holder->images.count; i++) {
+    strings cells = {0};
+    for (uint32_t i = images.first; i < images.first + images.count; i++) {
         const kiln_image_record *next = kiln_view_image(view, i);
-        const char *verdict = kiln_select_verdict(view, i, platform),
-                   *target = kiln_view_string(view, next->target);
+        const char *verdict = kiln_select_verdict(view, i, platform);
+        const char *target = kiln_view_string(view, next->target);
         if (!verdict)
             continue;
         if (i == chosen && str_starts(target, "compute_"))
             verdict = str_format("%s; the driver compiles it at first use", verdict);
-        else if (strstr(verdict, "driver"))
+        else if (!kiln_beside_missing(view, i) && needs_newer_driver(view, next, platform))
             verdict = str_format("%s (%s or later)", verdict, text_version(next->min_driver));
-        table_row(rows, STRINGS(rows->rows.count == first ? name : "", target, verdict));
+        strings_add(&cells, STRINGS(target, verdict));
     }
-    if (rows->rows.count == first)
-        table_row(rows, STRINGS(name, "-", "built for other kinds of device only"));
+    if (!cells.count)
+        strings_add(&cells, STRINGS("-", "built for other kinds of device only"));
+    return cells;
 }
 
 void coverage_explain(buffer *out, kiln_view *view, const kiln_platform *platform,
                       const char *indent) {
+    enum { MOST_LISTED_APART = 20 };
+    uint32_t count = kiln_view_count(view, KILN_TABLE_MODULES);
     text_table rows = {.indent = indent, .alignment = "lll"};
-    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_MODULES); i++)
-        explain_module(&rows, view, i, platform);
+    records verdicts = {0};
+    map alike = {0}, listed = {0};
+    for (uint32_t m = 0; m < count; m++) {
+        PUSH(verdicts, verdicts_on(view, m, platform));
+        map_tally(&alike, str_join(verdicts.at[m], " "));
+    }
+    for (uint32_t m = 0; m < count; m++) {
+        strings cells = verdicts.at[m];
+        const char *name = kiln_view_string(view, kiln_view_module(view, m)->name);
+        const char *key = str_join(cells, " ");
+        if (count > MOST_LISTED_APART && map_tally(&listed, key) > 1)
+            continue;
+        if (count > MOST_LISTED_APART && map_count(&alike, key) > 1)
+            name = str_format("%s and %s more", name, text_number(map_count(&alike, key) - 1));
+        for (size_t i = 0; i < cells.count; i += 2)
+            table_row(&rows, STRINGS(i ? "" : name, cells.at[i], cells.at[i + 1]));
+    }
     table_write(out, &rows);
+}
+
+bool coverage_has_vendor(const report *of, const kiln_platform *platform) {
+    EACH(i, of->images)
+        if (kiln_select_verdict(of->view, (uint32_t)i, platform))
+            return true;
+    return false;
+}
+
+/* The loader's message would speak of Make variables that the binary's build does not have. */
+static bool check_binary(const report *of, const kiln_platform *platform) {
+    coverage found = coverage_of(of->view, platform);
+    kiln_platform newest = {.target = platform->target};
+    coverage best = coverage_of(of->view, &newest);
+    if (!of->kernels.count && of->images.count)
+        return true;
+    if (found.level != COVERED_NOT && found.level != COVERED_PARTLY)
+        return true;
+    const char *subject = "its kernels have";
+    if (found.level == COVERED_PARTLY)
+        subject = str_format("%s of its %s have", text_number(found.missing),
+                             text_count(of->kernels.count, "kernel"));
+    kiln_target_text device = kiln_target_name(&platform->target);
+    if (best.native + best.jit > found.native + found.jit)
+        return FAIL(
+            "%s: %s no image that this driver takes for %s; update the driver to %s or later",
+            of->name, subject, device.text, text_version(best.min_driver));
+    strings targets = {0};
+    report_shares shares = report_by_target(of);
+    EACH(i, shares)
+        PUSH(targets, shares.at[i]->name);
+    const kiln_view *pack = of->binary->pack;
+    return FAIL("%s: %s no image that runs on %s. It has %s; %sbuild it for that GPU too", of->name,
+                subject, device.text, targets.count ? str_join(targets, " ") : "none",
+                pack && (pack->flags & KILN_PACK_HAS_BESIDE)
+                    ? "install its side file for that GPU, or "
+                    : "");
+}
+
+bool coverage_check(const report *of, const kiln_platform *platform) {
+    if (of->binary)
+        return check_binary(of, platform);
+    if (kiln_select_all(of->view, platform) != KILN_OK)
+        return FAIL("%s", kiln_last_error());
+    return true;
 }

@@ -24,24 +24,21 @@ static void note_variables(buffer *out) {
     }
 }
 
-/* The loader's log is what tells which file it opened. */
-static void keep_path(void *context, const char *line) {
-    static const char opened[] = "opened ";
-    if (str_starts(line, opened))
-        *(const char **)context = str_format("%s", line + strlen(opened));
-}
-
-static void try_driver(text_table *rows, const char *name, const char *platform) {
-    const char *path = "";
-    kiln_device *device;
-    kiln_set_log(keep_path, &path);
-    kiln_status status = kiln_device_open(name, &device);
-    kiln_set_log(NULL, NULL);
-    const char *state =
-        status == KILN_OK
-            ? str_format("for %s %s", platform, text_version(device->info.driver_version))
-            : str_replace(kiln_last_error(), str_format("%s: ", name), "");
-    table_row(rows, STRINGS(name, strstr(state, path) ? state : str_format("%s: %s", path, state)));
+static void try_driver(text_table *rows, const kiln_driver *driver) {
+    static const char *const platforms[KILN_VENDOR_COUNT] = {
+        [KILN_VENDOR_CUDA] = "CUDA", [KILN_VENDOR_HIP] = "ROCm"};
+    if (!platforms[driver->vendor])
+        return;
+    kiln_device *device = NULL;
+    const char *state;
+    if (kiln_device_open(driver->name, &device) == KILN_OK)
+        state = str_format("for %s %s", platforms[driver->vendor],
+                           text_version(device->info.driver_version));
+    else /* the row has the driver's name already */
+        state = str_replace(kiln_last_error(), str_format("%s: ", driver->name), "");
+    const char *path = driver->library->handle ? kiln_dynlib_path(driver->library->handle) : "";
+    table_row(rows, STRINGS(driver->name,
+                            strstr(state, path) ? state : str_format("%s: %s", path, state)));
     kiln_device_close(device);
 }
 
@@ -50,8 +47,9 @@ machine_devices machine_drivers(buffer *out) {
                rows = {.indent = "  ", .alignment = "llll"};
     machine_devices found = {mem_alloc(KILN_DEVICE_SLOTS * sizeof *found.at), 0};
     note_variables(out);
-    try_driver(&drivers, "cuda", "CUDA");
-    try_driver(&drivers, "hip", "ROCm");
+#define TRY_DRIVER(name) try_driver(&drivers, &kiln_##name##_driver);
+    KILN_DRIVERS(TRY_DRIVER)
+#undef TRY_DRIVER
     kiln_status status = kiln_device_list(found.at, KILN_DEVICE_SLOTS, &found.count);
     EACH(i, found) {
         const kiln_device_info *next = &found.at[i];
@@ -68,55 +66,93 @@ machine_devices machine_drivers(buffer *out) {
     return found;
 }
 
-/* Why the device cannot run the pack, or NULL. Its images are checked as the loader would. */
-static const char *obstacle(kiln_view *view, const kiln_platform *platform) {
-    kiln_status status = kiln_select_all(view, platform);
-    for (uint32_t m = 0; status == KILN_OK && m < kiln_view_count(view, KILN_TABLE_MODULES); m++) {
-        uint32_t chosen = kiln_select_module(view, m, platform);
+/* Why the device cannot run it, or NULL. A library's images are checked as the loader would; a
+ * binary's were all decoded for its report. */
+static const char *obstacle(const report *of, const kiln_platform *platform) {
+    if (!coverage_check(of, platform))
+        return str_format("%s", text_printable(fail_message()));
+    uint32_t modules = of->binary ? 0 : kiln_view_count(of->view, KILN_TABLE_MODULES);
+    for (uint32_t m = 0; m < modules; m++) {
+        uint32_t chosen = kiln_select_module(of->view, m, platform);
         void *bytes = NULL;
-        if (chosen != KILN_NONE)
-            status = kiln_view_decode(view, chosen, &bytes);
+        if (chosen != KILN_NONE && kiln_view_decode(of->view, chosen, &bytes) != KILN_OK)
+            return str_format("%s", text_printable(kiln_last_error()));
         free(bytes);
     }
-    return status == KILN_OK ? NULL : str_format("%s", text_printable(kiln_last_error()));
+    return NULL;
 }
 
-static bool match_device(buffer *out, kiln_view *view, const kiln_device_info *info) {
+static kiln_platform platform_of(const kiln_device_info *info) {
     kiln_platform platform = {.driver = info->driver_version};
     kiln_target_parse(info->architecture, &platform.target);
-    const char *problem = obstacle(view, &platform);
-    bool jit = coverage_of(view, &platform).jit;
-    buf_format(out, "\nlibrary %s on %s (%s): %s\n", text_printable(view->name), info->id,
-               info->architecture,
-               problem ? "cannot run"
-               : jit   ? "runs by JIT"
-                       : "runs natively");
-    if (!problem || platform.target.vendor != KILN_VENDOR_HOST)
-        coverage_explain(out, view, &platform, "  ");
+    return platform;
+}
+
+static bool match_device(buffer *out, const report *of, const kiln_device_info *info) {
+    kiln_platform platform = platform_of(info);
+    const char *problem = obstacle(of, &platform), *name = text_printable(of->name);
+    bool jit = coverage_of(of->view, &platform).jit;
+    const char *verdict = jit ? "runs by JIT" : "runs natively";
+    buf_format(out, "\n%s %s on %s (%s): %s\n", of->binary ? "binary" : "library", name, info->id,
+               info->architecture, problem ? "cannot run" : verdict);
+    if (coverage_has_vendor(of, &platform))
+        coverage_explain(out, of->view, &platform, "  ");
     if (problem)
         buf_format(out, "  %s\n", problem);
+    else if (jit && of->binary)
+        buf_format(out, "  To spare the first launch that wait, build it for %s too.\n",
+                   info->architecture);
     else if (jit)
         buf_format(out, "  To spare the first launch that wait, add %s to %s.targets.\n",
-                   info->architecture, text_printable(view->name));
+                   info->architecture, name);
     return !problem;
 }
 
-bool machine_match(buffer *out, machine_devices devices, kiln_view *view) {
+/* A vendor's runtime sees only its own GPUs, and starts on the first. */
+static bool match_binary(buffer *out, machine_devices devices, const report *of) {
+    const char *first = NULL;
+    bool first_runs = false;
+    EACH(i, devices) {
+        kiln_platform platform = platform_of(&devices.at[i]);
+        if (!coverage_has_vendor(of, &platform))
+            continue;
+        bool runs = match_device(out, of, &devices.at[i]);
+        if (!first) {
+            first = devices.at[i].id;
+            first_runs = runs;
+        }
+    }
+    if (!first)
+        return FAIL(
+            "'%s' cannot run its kernels here, since there is no GPU of the vendor that they were "
+            "built for; `kiln inspect` shows which GPUs it covers",
+            of->name);
+    if (!first_runs)
+        return FAIL("'%s' cannot run all its kernels on %s, the GPU that a program gets by default",
+                    of->name, first);
+    return true;
+}
+
+static bool match_library(buffer *out, machine_devices devices, const report *of) {
     kiln_device *opened;
     strings able = {0};
     EACH(i, devices)
-        if (match_device(out, view, &devices.at[i]))
+        if (match_device(out, of, &devices.at[i]))
             PUSH(able, devices.at[i].id);
     if (kiln_device_open(NULL, &opened) != KILN_OK)
-        return FAIL("library '%s' cannot run here: %s", view->name, kiln_last_error());
+        return FAIL("library '%s' cannot run here: %s", of->name, kiln_last_error());
     const char *id = opened->info.id; /* a device outlives its close */
     kiln_device_close(opened);
     if (strings_have(able, id)) {
         buf_format(out, "\nA program that names no device runs %s on %s.\n",
-                   text_printable(view->name), id);
+                   text_printable(of->name), id);
         return true;
     }
     return FAIL(
         "library '%s' cannot run on %s, the device that a program gets unless it names one%s",
-        view->name, id, able.count ? str_format("; it can with KILN_DEVICE=%s", able.at[0]) : "");
+        of->name, id, able.count ? str_format("; it can with KILN_DEVICE=%s", able.at[0]) : "");
+}
+
+bool machine_match(buffer *out, machine_devices devices, const report *of) {
+    return of->binary ? match_binary(out, devices, of) : match_library(out, devices, of);
 }

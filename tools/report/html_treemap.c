@@ -107,11 +107,11 @@ static void draw_legend(drawing *page) {
 }
 
 void html_treemap(buffer *out, size_t pack, const report *of, bool stored) {
-    drawing page = {out, pack, of, stored, of->view->index_end, {0}};
+    drawing page = {.out = out, .pack = pack, .of = of, .stored = stored, .total = of->index_bytes};
     report_shares modules = report_by_module(of);
     rectangle space = {0, 0, page_width, page_height};
     tiles list = {0};
-    add_tile(&list, of->view->index_end, NULL);
+    add_tile(&list, of->index_bytes, NULL);
     EACH(i, modules) {
         uint64_t weight = stored ? modules.at[i]->stored_bytes : modules.at[i]->bytes;
         add_tile(&list, weight, modules.at[i]);

@@ -12,8 +12,8 @@ typedef VEC(kiln_device_info) machine_devices;
 /* devices.c: starts the drivers, and says what they are or why they cannot be used. */
 machine_devices machine_drivers(buffer *out);
 
-/* What each device gets from a pack. Fails if the device that a program would open cannot run it.
+/* What each device gets from a file. Fails if the device that a program would open cannot run it.
  */
-bool machine_match(buffer *out, machine_devices devices, kiln_view *view);
+bool machine_match(buffer *out, machine_devices devices, const report *of);
 
 #endif

@@ -1,7 +1,6 @@
 #include "report.h"
 
 #include "beside.h"
-#include "ir.h"
 #include "pack_file.h"
 #include "table.h"
 
@@ -117,7 +116,7 @@ static void drop_absent(report_symbols *list) {
 
 report *report_open(kiln_view *view) {
     report *out = NEW(report);
-    out->view = view;
+    *out = (report){.view = view, .name = view->name, .index_bytes = view->index_end};
     read_images(out);
     for (uint32_t i = 0; i < kiln_view_first_variant(view); i++) {
         report_symbol *kernel = read_symbol(out, KILN_TABLE_KERNELS, i);
@@ -153,47 +152,43 @@ report_symbols report_with_variants(const report_symbol *kernel) {
     return list;
 }
 
-static void find_debug_info(const image *parsed, report_image *out) {
-    ir_module ptx;
-    elf_file file;
-    if (parsed->target.ptx && ir_parse(parsed->origin, parsed->bytes, &ptx)) {
-        out->line_info = ptx.files.count > 0;
-        EACH(i, ptx.sections)
-            out->debug_bytes += ptx.sections.at[i].contents.size;
-    } else if (elf_parse(parsed->bytes, &file)) {
-        out->line_info = elf_section_bytes(&file, ".debug_line").size > 0;
-        EACH(i, file.sections)
-            if (strstr(file.sections.at[i].name, "debug_"))
-                out->debug_bytes += file.sections.at[i].bytes.size;
+void report_take_facts(report_image *to, const image_facts *facts) {
+    to->line_info = facts->line_info;
+    to->debug_bytes = facts->debug_bytes;
+    to->measured = true;
+    EACH(i, to->kernels) {
+        const usage *found = map_get(&facts->figures, to->kernels.at[i]->symbol);
+        if (found)
+            to->kernels.at[i]->usage = *found;
+        if (found && found->of[USAGE_CODE_BYTES] != KILN_NONE)
+            to->code_bytes += found->of[USAGE_CODE_BYTES];
     }
 }
 
-static bool measure(span bytes, report_image *out) {
-    image parsed;
-    map figures = {0};
-    TRY(image_parse(str_format("module '%s' (%s)", out->module, out->target), bytes, &parsed) &&
-        usage_read(&parsed, &figures));
-    find_debug_info(&parsed, out);
-    EACH(i, out->kernels) {
-        const usage *found = map_get(&figures, out->kernels.at[i]->symbol);
-        if (found)
-            out->kernels.at[i]->usage = *found;
-        if (found && found->of[USAGE_CODE_BYTES] != KILN_NONE)
-            out->code_bytes += found->of[USAGE_CODE_BYTES];
-    }
-    return true;
+static kiln_status measure(void *context, uint32_t index, const void *bytes) {
+    report_image *next = &((report *)context)->images.at[index];
+    const char *origin = str_format("module '%s' (%s)", next->module, next->target);
+    image_facts facts;
+    if (measure_image(origin, (span){bytes, next->record->size}, &facts))
+        report_take_facts(next, &facts);
+    else
+        next->problem = str_format("%s", fail_message());
+    return KILN_OK;
 }
 
 void report_measure(report *of) {
+    if (of->binary || kiln_view_decode_all(of->view, measure, of) == KILN_OK)
+        return;
+    /* One by one is slower, but tells which images the damage reaches. */
     EACH(i, of->images) {
         report_image *next = &of->images.at[i];
         void *bytes = NULL;
-        if (next->missing)
+        if (next->missing || next->measured || next->problem)
             continue;
-        if (kiln_view_decode(of->view, (uint32_t)i, &bytes) != KILN_OK)
+        if (kiln_view_decode(of->view, (uint32_t)i, &bytes) == KILN_OK)
+            measure(of, (uint32_t)i, bytes);
+        else
             next->problem = str_format("%s", kiln_last_error());
-        else if (!measure((span){bytes, next->record->size}, next))
-            next->problem = str_format("%s", fail_message());
         free(bytes);
     }
 }
@@ -213,7 +208,18 @@ const char *report_param_sizes(const report_symbol *kernel) {
     return str_join(sizes, ", ");
 }
 
+static const char *binary_size(const vendor_code *code) {
+    const char *beside = "";
+    if (code->beside_bytes)
+        beside = str_format(", and %s in files beside it", text_size(code->beside_bytes));
+    return str_format("%s, of which device code is %s (%s)%s", text_size(code->bytes.size),
+                      text_size(code->stored_bytes),
+                      text_percent(code->stored_bytes, code->bytes.size), beside);
+}
+
 const char *report_size(const report *of) {
+    if (of->binary)
+        return binary_size(of->binary);
     uint64_t beside = of->size - of->view->size;
     return str_format("%s bytes%s", text_number(of->view->size),
                       beside ? str_format(" and %s in files beside it", text_number(beside)) : "");

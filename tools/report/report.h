@@ -2,8 +2,9 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
+#include "measure.h"
 #include "select.h"
-#include "usage.h"
+#include "vendor_code.h"
 
 typedef struct report_image {
     const kiln_image_record *record;
@@ -15,7 +16,7 @@ typedef struct report_image {
     const struct report_image *twin;  /* the earlier image whose stored bytes it shares, or NULL */
     uint64_t stored_bytes;            /* 0 if it has a twin */
     uint64_t code_bytes, debug_bytes; /* parts of record->size */
-    bool line_info;
+    bool line_info, measured;
     VEC(struct report_site *) kernels;
 } report_image;
 
@@ -46,7 +47,11 @@ typedef struct report_symbol {
 
 typedef struct {
     kiln_view *view;
+    const char *name;
+    const vendor_code
+        *binary;   /* or NULL for one of kiln's libraries. See survey.c for its `view` */
     uint64_t size; /* with the installed files beside it */
+    uint64_t index_bytes;
     VEC(report_image) images;
     report_symbols kernels, globals;
 } report;
@@ -58,6 +63,14 @@ report *report_open(kiln_view *view);
 
 /* Decodes each image and fills in its figures, or its `problem`. */
 void report_measure(report *of);
+
+void report_take_facts(report_image *to, const image_facts *facts);
+
+/* Whether it has too many kernels or images for a reader to want them all listed. */
+static inline bool report_is_crowded(const report *of) {
+    enum { MOST_LISTED = 200 };
+    return kiln_view_first_variant(of->view) > MOST_LISTED || of->images.count > MOST_LISTED;
+}
 
 /* The part of its image's stored size that is in proportion to the kernel's code, or KILN_NONE.
  * Images are compressed whole, so this is an estimate. */
@@ -113,10 +126,31 @@ typedef VEC(report_share *) report_shares;
 report_shares report_by_module(const report *of);
 report_shares report_by_target(const report *of);
 
+/* ---- totals.c ---- */
+
+typedef struct {
+    const char *name;
+    size_t count;
+    uint64_t code_bytes, stored_bytes; /* over all targets */
+} kernel_total;
+
+typedef VEC(kernel_total *) kernel_totals;
+
+/* A template's instances, and a name's overloads, together. The largest as stored is first. */
+kernel_totals report_by_template(const report *of);
+
+/* The kernels that several modules hold for one target. The bytes are those of the extra copies. */
+kernel_totals report_repeats(const report *of);
+
 /* ---- coverage.c: which GPUs can run it ---- */
 
-/* From worst to best. */
-typedef enum { COVERED_NOT, COVERED_PARTLY, COVERED_BY_JIT, COVERED_NATIVELY } coverage_level;
+/* The values are grades: higher is better. */
+typedef enum {
+    COVERED_NOT = 0,
+    COVERED_PARTLY = 1,
+    COVERED_BY_JIT = 2,
+    COVERED_NATIVELY = 3
+} coverage_level;
 
 typedef struct {
     kiln_platform platform;
@@ -143,9 +177,23 @@ const char *coverage_name(coverage_level level);
 void coverage_explain(buffer *out, kiln_view *view, const kiln_platform *platform,
                       const char *indent);
 
+/* Fails, with the reason and the remedy, unless every kernel that is meant for the device has an
+ * image for it. */
+bool coverage_check(const report *of, const kiln_platform *platform);
+
+/* Whether any image is from the device's vendor. */
+bool coverage_has_vendor(const report *of, const kiln_platform *platform);
+
 /* ---- as_text.c, as_json.c, as_html.c ---- */
 
-void report_as_text(buffer *out, reports packs, bool measured);
+typedef enum {
+    DETAIL_NAMES,   /* the kernels have not been measured */
+    DETAIL_FITTING, /* a summary for a crowded report, and everything for any other */
+    DETAIL_KERNELS, /* only the kernels of a crowded report */
+    DETAIL_ALL
+} report_detail;
+
+void report_as_text(buffer *out, reports packs, report_detail detail);
 void report_as_json(buffer *out, reports packs);
 void report_as_html(buffer *out, reports packs, const char *title);
 

@@ -6,9 +6,8 @@
 
 #include "fail.h"
 #include "map.h"
+#include "scratch_note.h"
 #include "text.h"
-
-#define SCRATCH_MAX_BYTES (UINT64_C(1) << 30)
 
 /* What is left of a function for the planner. Control passes to the next event but after END and
  * RETURN; a JUMP may also pass it to the LABEL of its name. */

@@ -16,9 +16,7 @@ bool scratch_plan_llvm(const char *path, span text, bool linked, span *out);
 /* host.c: the plan for an unoptimized object that has a section for each function. */
 bool scratch_plan_object(const elf_file *object, program *out);
 
-/* note.c. A kernel's note is a device variable of this name and the kernel's symbol, so that an
- * image says all that there is to know about it wherever it goes. */
-#define SCRATCH_NOTE_PREFIX "__kiln_scratch_"
+/* note.c */
 
 /* The distance between two blocks' scratch. */
 static inline uint64_t scratch_stride(const routine *kernel) {
@@ -30,8 +28,5 @@ const char *scratch_note(const program *of, const routine *kernel, const char *h
 
 /* "1, 2, 3": the bytes of a note as an initializer. */
 const char *scratch_note_numbers(const char *note);
-
-/* If `symbol` is a note, gives its kernel the traits. The image's kernels are read and sorted. */
-bool scratch_read_note(image *of, const char *symbol, span note);
 
 #endif

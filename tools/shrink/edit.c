@@ -33,7 +33,7 @@ static void note_pinned(binary_edit *edit) {
 }
 
 static edit_verdict judge(binary_edit *edit, target_filter *filter) {
-    if (edit->code.shrunk)
+    if (edit->code.shrunk.count)
         return EDIT_ALREADY_SHRUNK;
     if (!edit->code.modules.count)
         return EDIT_NO_DEVICE_CODE;

@@ -2,6 +2,7 @@
 
 #include "contract.h"
 #include "edit.h"
+#include "pieces.h"
 #include "wheel.h"
 
 enum { WINDOWS_HEADER_BYTES = 4096 };
@@ -69,17 +70,6 @@ static bool plan_member(wheel_job *job, const wheel_member *member) {
     return true;
 }
 
-static span join_pieces(pieces contents) {
-    char *bytes = mem_resize(NULL, pieces_size(contents) + 1);
-    size_t size = 0;
-    EACH(i, contents) {
-        if (contents.at[i].size)
-            memcpy(bytes + size, contents.at[i].data, contents.at[i].size);
-        size += contents.at[i].size;
-    }
-    return (span){bytes, size};
-}
-
 static const char *path_beside(const char *path, const char *name) {
     return str_format("%s%s", str_slice(path, path_base(path)), name);
 }
@@ -136,7 +126,7 @@ static bool shrink_member(wheel_job *job, planned_member *member, const shrink_o
     if (member->edit.binding.shared_shim)
         TRY(place_shim(job, member, &shim_folder));
     TRY(edit_finish(&member->edit, path_base(member->path), shim_folder, options, &edited));
-    TRY(wheel_put(job->main, member->path, join_pieces(edited.contents), 0755));
+    TRY(wheel_put(job->main, member->path, pieces_join(edited.contents), 0755));
     mem_free((void *)member->edit.file.bytes.data);
     edited.summary.name = member->path;
     PUSH(job->result->shrunk, edited.summary);
@@ -149,7 +139,7 @@ static bool shrink_member(wheel_job *job, planned_member *member, const shrink_o
         if (!path) /* the folder of scripts and data is named after its wheel */
             path = str_format("%s%s", str_replace(side->info_folder, ".dist-info", ".data"),
                               strchr(member->path, '/'));
-        TRY(wheel_put(side, path_beside(path, file->name), join_pieces(file->contents), 0644));
+        TRY(wheel_put(side, path_beside(path, file->name), pieces_join(file->contents), 0644));
     }
     return true;
 }

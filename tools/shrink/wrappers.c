@@ -71,8 +71,11 @@ static void read_wrappers(const binary *file, const elf_section *section,
     for (size_t at = 0; at + sizeof(kiln_fatbin_wrapper) <= section->bytes.size;) {
         cursor in = cursor_at(section->bytes, at);
         uint64_t magic = cursor_little(&in, 4), address = section->header.sh_addr + at;
-        if (magic == KILN_SHRUNK_WRAPPER_MAGIC)
-            out->shrunk = true;
+        if (magic == KILN_SHRUNK_WRAPPER_MAGIC) {
+            PUSH(out->shrunk, address);
+            at += sizeof(kiln_fatbin_wrapper);
+            continue;
+        }
         if (magic != runtime->wrapper_magic || address % KILN_SHRUNK_ALIGN) {
             at += KILN_SHRUNK_ALIGN;
             continue;

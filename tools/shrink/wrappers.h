@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     VEC(device_module) modules;   /* by address */
     VEC(module_wrapper) wrappers; /* likewise */
-    bool shrunk;                  /* a wrapper is kiln's already */
+    VEC(uint64_t) shrunk;         /* the addresses of the wrappers that are kiln's already */
 } device_code;
 
 bool wrappers_find(const binary *file, device_code *out);
