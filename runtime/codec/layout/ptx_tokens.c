@@ -1,37 +1,15 @@
 #include "ptx_tokens.h"
 
+#include "byte_reader.h"
+
 #include <stdlib.h>
 
-/* A read past the end gives zeros and sets `overrun`. */
-typedef struct {
-    const uint8_t *at, *end;
-    bool overrun;
-} reader;
-
-static reader reader_of(kiln_ptx_tokens stream) {
-    static const uint8_t nothing[1];
-    const uint8_t *bytes = stream.size ? stream.bytes : nothing;
-    return (reader){.at = bytes, .end = bytes + stream.size};
-}
-
-static inline uint32_t read_byte(reader *in) {
-    if (in->at < in->end)
-        return *in->at++;
-    in->overrun = true;
-    return 0;
-}
-
-static inline uint32_t read_leb128(reader *in) {
-    uint32_t value = 0, byte = 0x80;
-    for (unsigned shift = 0; shift < 32 && byte & 0x80; shift += 7) {
-        byte = read_byte(in);
-        value |= (byte & 0x7f) << shift;
-    }
-    return value;
+static kiln_byte_reader reader_of(kiln_ptx_tokens stream) {
+    return kiln_reader_of(stream.bytes, stream.size);
 }
 
 /* With its newline. */
-static kiln_ptx_tokens read_line(reader *in) {
+static kiln_ptx_tokens read_line(kiln_byte_reader *in) {
     const uint8_t *start = in->at, *newline = memchr(start, '\n', (size_t)(in->end - start));
     if (!newline) {
         in->overrun = true;
@@ -53,7 +31,7 @@ uint16_t kiln_ptx_code_for(const uint8_t *shape, size_t size, const uint32_t *ta
 }
 
 /* `by_code` gets each shape's first fragment, plus one. */
-static kiln_status read_shapes(reader in, kiln_ptx_shapes *shapes, uint32_t *by_code) {
+static kiln_status read_shapes(kiln_byte_reader in, kiln_ptx_shapes *shapes, uint32_t *by_code) {
     for (size_t number = 0; in.at < in.end; number++) {
         kiln_ptx_tokens shape = read_line(&in);
         if (in.overrun)
@@ -71,8 +49,9 @@ typedef struct {
     uint32_t newest, far;
 } numbering;
 
-static inline uint32_t read_register(reader *lines, reader *far, numbering *of) {
-    uint32_t token = read_byte(lines);
+static inline uint32_t read_register(kiln_byte_reader *lines, kiln_byte_reader *far,
+                                     numbering *of) {
+    uint32_t token = kiln_read_byte(lines);
     if (token < KILN_PTX_FIRST_FAR) {
         uint32_t number = of->newest + token - KILN_PTX_NEWEST;
         of->newest = token > KILN_PTX_NEWEST ? number : of->newest;
@@ -81,15 +60,16 @@ static inline uint32_t read_register(reader *lines, reader *far, numbering *of) 
     if (token < KILN_PTX_SET_FAR)
         return of->far += token - KILN_PTX_LAST_FAR;
     if (token == KILN_PTX_SET_FAR)
-        return of->far = read_leb128(far);
-    return of->newest = read_leb128(far);
+        return of->far = kiln_read_leb128(far);
+    return of->newest = kiln_read_leb128(far);
 }
 
 static bool print_lines(const kiln_ptx_tokens *streams, const kiln_ptx_shapes *shapes,
                         const uint32_t *by_code, uint8_t *out, size_t size) {
-    reader names = reader_of(streams[KILN_PTX_NAMES]), lines = reader_of(streams[KILN_PTX_LINES]);
-    reader far = reader_of(streams[KILN_PTX_FAR]);
-    reader constants = reader_of(streams[KILN_PTX_CONSTANTS]);
+    kiln_byte_reader names = reader_of(streams[KILN_PTX_NAMES]),
+                     lines = reader_of(streams[KILN_PTX_LINES]);
+    kiln_byte_reader far = reader_of(streams[KILN_PTX_FAR]);
+    kiln_byte_reader constants = reader_of(streams[KILN_PTX_CONSTANTS]);
     numbering numberings[KILN_PTX_NUMBER_KINDS] = {{0}};
     kiln_ptx_tokens name = {.bytes = (const uint8_t *)"\n", .size = 1};
     const kiln_ptx_fragment *fragments = shapes->fragments.at;
@@ -98,11 +78,11 @@ static bool print_lines(const kiln_ptx_tokens *streams, const kiln_ptx_shapes *s
     const uint8_t *end = out + size, *limit = end + 1;
 
     while (out < end) {
-        uint32_t code = read_byte(&lines);
-        code |= read_byte(&lines) << 8;
+        uint32_t code = kiln_read_byte(&lines);
+        code |= kiln_read_byte(&lines) << 8;
         uint32_t first = by_code[code];
         if (first == 0) {
-            uint32_t number = read_leb128(&far);
+            uint32_t number = kiln_read_leb128(&far);
             if (number >= shapes->first_fragments.count)
                 return false;
             first = shapes->first_fragments.at[number] + 1;
@@ -115,7 +95,7 @@ static bool print_lines(const kiln_ptx_tokens *streams, const kiln_ptx_shapes *s
             if (operand == KILN_PTX_LINE_END)
                 break;
             if (operand == KILN_PTX_CONSTANT) {
-                out = kiln_ptx_print_number(out, read_leb128(&constants));
+                out = kiln_ptx_print_number(out, kiln_read_leb128(&constants));
             } else if (operand != KILN_PTX_NAME && operand != KILN_PTX_NEW_NAME) {
                 out = kiln_ptx_print_number(out, read_register(&lines, &far, &numberings[operand]));
             } else {

@@ -1,0 +1,8 @@
+/* The encoder of `smallest`. See runtime/codec/model/variant.h. */
+#define KILN_MODEL_ENCODES 1
+#define KILN_MODEL_STRONG 0
+#include "block_encoder.h"
+
+bool encode_smallest(const block_input *images, size_t count, uint8_t **out, size_t *out_size) {
+    return encode_block(images, count, out, out_size);
+}
