@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, TOOLS, bindings, cuda_root, need, run
-from stub_programs import SOURCES, cuda_user, flags, needed, nvrtc_library
+from stub_programs import SOURCES, cuda_user, flags, needed, nvrtc_library, real_hip
 
 HIP = "-D__HIP_PLATFORM_AMD__"
 # API: its package, the variable that names its library, its witness, and its statuses for no library and an old one.
@@ -25,11 +25,6 @@ OWN_ANSWERS = re.compile(r"(?<!Drv)GetError(Name|String)|hsa_status_string|hsa_i
 
 def names(api):
     return (ROOT / f"runtime/addons/stubs/{api}.names").read_text().split()
-
-
-def real_hip(version):
-    debian = Path("/usr/lib", run("cc", "-print-multiarch").strip(), "libamdhip64.so.5")
-    return need(debian if version == 5 else TOOLS / "hip6/lib/libamdhip64.so.6")
 
 
 def library(project, path, answers, *options):
@@ -85,9 +80,33 @@ def test_the_tables_hold_every_function_of_the_installed_headers(api, header, op
     assert len(declared) > 5 and declared - set(names(api)) == set()
 
 
+def rocm7_headers(*headers):
+    include = need(TOOLS / "rocm7/include")
+    return run("cc", "-E", "-P", HIP, "-isystem", include, f"-I{include}/hsa", *(f"-include{header}" for header in headers), "-xc", "/dev/null")
+
+
+def test_the_tables_hold_every_function_that_rocm_7_declares_and_exports():
+    folder = real_hip(7).parent
+    exported = set(re.findall(r" T (\w+)", run("nm", "-D", "--defined-only", *folder.glob("lib*64.so"), folder / "libhiprtc.so")))
+    for api, pattern, headers in (("hip", r"hip[A-Z]\w+", ["hip/hip_runtime_api.h"]), ("hiprtc", r"hiprtc\w+", ["hip/hiprtc.h"]),
+                                  ("hsa", r"hsa_\w+", ["hsa/hsa.h", "hsa/hsa_ext_amd.h", "hsa/hsa_ext_image.h"])):
+        declared = set(re.findall(rf"\b({pattern}) ?\(", rocm7_headers(*headers))) & exported
+        assert len(declared) > 10 and declared - set(names(api)) == set()
+
+
+def test_each_hip_7_function_that_returns_no_status_has_an_answer_of_its_own():
+    found = re.findall(r"^(?!hipError_t|typedef|static|extern)\w[\w *]*[ *](hip[A-Z]\w+) ?\(", rocm7_headers("hip/hip_runtime_api.h"), re.M)
+    assert "hipGetErrorName" in found and [name for name in found if not OWN_ANSWERS.search(name)] == []
+
+
+def test_a_program_for_rocm_7_starts_without_rocm(project):
+    project.run("cc", "-std=c11", HIP, "-isystem", need(TOOLS / "rocm7/include"), SOURCES / "hip_user.c", *flags("kiln-hip"), "-o", "app")
+    assert "count 0 hipErrorNoDevice: libamdhip64 is not available" in project.run("./app", env=NOTHING)
+
+
 def test_learning_adds_only_what_a_table_lacks(project):
     shutil.copytree(ROOT / "runtime/addons/stubs", project / "stubs")
-    assert project.run("stubs/learn.sh", "hip", real_hip(5), real_hip(6)) == ""
+    assert project.run("stubs/learn.sh", "hip", *map(real_hip, (5, 6, 7))) == ""
     newer = library(project, "newer.so", {"cuInit": 0, "cuAardvark_v2": 0, "private": 0})
     assert project.run("stubs/learn.sh", "cuda", newer) == "cuAardvark_v2\n"
     assert (project / "stubs/cuda.names").read_text().split() == sorted([*names("cuda"), "cuAardvark_v2"])

@@ -2,8 +2,9 @@
 
 import re
 import shlex
+from pathlib import Path
 
-from harness import TESTS, cuda_root, need, run
+from harness import TESTS, TOOLS, cuda_root, need, run
 
 SOURCES = TESTS / "programs/stubs"
 
@@ -25,3 +26,10 @@ def cuda_user(project, *options, output="cuda_user"):
 
 def nvrtc_library():
     return need(*sorted(cuda_root().glob("lib*/libnvrtc.so.*")) or ["libnvrtc.so"])
+
+
+def real_hip(version):
+    """HIP 7's needs a newer glibc than Debian 12's, and serves only as a list of symbols."""
+    multiarch = run("cc", "-print-multiarch").strip()
+    folder = {5: Path("/usr/lib", multiarch), 6: TOOLS / "hip6/lib", 7: TOOLS / "rocm7/lib" / multiarch}[version]
+    return need(folder / f"libamdhip64.so.{version}")

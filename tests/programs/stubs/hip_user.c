@@ -7,7 +7,9 @@
 #include <hsa/hsa.h>
 
 /* ROCm 6's headers turn hipGetDeviceProperties into this. */
+#ifndef hipGetDeviceProperties
 hipError_t hipGetDevicePropertiesR0600(void *properties, int device);
+#endif
 
 static const char *rtc(int status) {
     return hiprtcGetErrorString((hiprtcResult)status);
@@ -41,7 +43,7 @@ int main(int argc, char **argv) {
     hipError_t status = hipGetDeviceCount(&count);
     printf("count %d %s: %s\n", count, hipGetErrorName(status), hipGetErrorString(status));
     printf("load %d\n", hipModuleLoad(&module, "absent.hsaco"));
-    printf("R0600 %d\n", hipGetDevicePropertiesR0600(properties, 0));
+    printf("R0600 %d\n", hipGetDevicePropertiesR0600((void *)properties, 0));
 
     FILE *maps = fopen("/proc/self/maps", "r");
     for (char line[4096]; fgets(line, sizeof line, maps);)
