@@ -11,7 +11,7 @@ shim_library := lib/kiln/$(shim_processor)/libkiln-shim-$(version).so
 shim_static_files := $(patsubst $(BUILD)/%,%,$(out)/libkiln-shrink.a $(out)/pkgconfig/kiln-shrink.pc)
 shim_entries := $(shell sed -n 's/^KILN_[A-Z]*.[a-z]*, \([A-Za-z0-9_]*\),.*/\1/p' $(shim_in)/entries.def)
 
-shim_shared_only := link_shared loaded neighbours old_glibc
+shim_shared_only := link_shared old_glibc
 shim_static_only := link_static
 shim_common := $(filter-out entries $(shim_shared_only) $(shim_static_only),\
     $(basename $(notdir $(sort $(wildcard $(shim_in)/*.c)))))

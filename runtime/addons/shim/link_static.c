@@ -41,8 +41,3 @@ void kiln_shim_find_link(const void *address, const kiln_shim_vendor *vendor, ki
         if (kiln_shim_entries[entry].vendor == vendor)
             out->real[entry] = real[entry];
 }
-
-/* A static runtime has no other users. */
-void kiln_shim_adopt_neighbours(const kiln_shim_binary *binary) {
-    (void)binary;
-}

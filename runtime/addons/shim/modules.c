@@ -134,6 +134,8 @@ void *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor) {
     module->last_call = &module->calls;
     module->holders = 1;
     kiln_lock_create(&module->waking);
+    if (module->record && !atomic_exchange(&binary->any_shrunk, true))
+        kiln_shim_adopt_neighbours(wrapper, binary->runtime);
 
     kiln_lock_acquire(&kiln_shim_lock);
     module->previous = &binary->runtime->modules;

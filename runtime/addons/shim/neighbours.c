@@ -2,7 +2,7 @@
  * or is given a pointer, or has the copy of a C++ template that the dynamic linker chose for both.
  * Its call would reach the runtime while the kernel's module sleeps. So the untouched binaries that
  * are loaded, and use the same copy of the runtime, get the shim's entry points in their global
- * offset tables. The shim is never unloaded. */
+ * offset tables. From then on the shim must stay loaded. */
 #include "loaded.h"
 #include "log.h"
 #include "shim.h"
@@ -13,6 +13,7 @@ extern const uintptr_t kiln_shim_thunks[] __attribute__((visibility("hidden")));
 typedef struct {
     kiln_shim_runtime *runtime;
     const char *runtime_name; /* as the shrunk binary needs it, or NULL */
+    bool any;
 } adoption;
 
 static bool find_entry(const kiln_shim_vendor *vendor, const char *name, size_t *out) {
@@ -53,7 +54,7 @@ static bool leads_to(const kiln_loaded *loaded, const kiln_loaded_import *import
 
 static int adopt(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
-    const adoption *state = context;
+    adoption *state = context;
     kiln_shim_runtime *runtime = state->runtime;
     kiln_loaded loaded;
     kiln_loaded_read(info, &loaded);
@@ -72,6 +73,7 @@ static int adopt(struct dl_phdr_info *info, size_t size, void *context) {
             kiln_lock_acquire(&kiln_shim_lock);
             adopted = kiln_shim_binary_add(loaded.begin, loaded.end, runtime);
             kiln_lock_release(&kiln_shim_lock);
+            state->any = true;
         }
         if (!adopted || !write_slot(&loaded, import.slot, kiln_shim_thunks[entry]))
             kiln_log("shim: cannot follow the calls that '%s' makes to %s", loaded.path,
@@ -80,13 +82,16 @@ static int adopt(struct dl_phdr_info *info, size_t size, void *context) {
     return 0;
 }
 
-void kiln_shim_adopt_neighbours(const kiln_shim_binary *binary) {
+void kiln_shim_adopt_neighbours(const void *wrapper, kiln_shim_runtime *runtime) {
     kiln_loaded loaded;
-    if (!kiln_loaded_find(binary->begin, &loaded))
+    if (!kiln_loaded_find((uintptr_t)wrapper, &loaded))
         return;
-    adoption state = {
-        .runtime = binary->runtime,
-        .runtime_name = kiln_loaded_needs(&loaded, binary->runtime->vendor->library),
-    };
+    /* A runtime that is linked statically has no other users. */
+    if (kiln_loaded_holds(&loaded, (uintptr_t)runtime->real[runtime->vendor->register_fatbin]))
+        return;
+    adoption state = {.runtime = runtime,
+                      .runtime_name = kiln_loaded_needs(&loaded, runtime->vendor->library)};
     dl_iterate_phdr(adopt, &state);
+    if (state.any)
+        kiln_os_stay_loaded();
 }

@@ -80,8 +80,6 @@ kiln_shim_binary *kiln_shim_binary_hold(const void *wrapper, const kiln_shim_ven
     if (binary)
         binary->modules = 1;
     kiln_lock_release(&kiln_shim_lock);
-    if (binary)
-        kiln_shim_adopt_neighbours(binary);
     return binary;
 }
 

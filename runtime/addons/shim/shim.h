@@ -139,6 +139,7 @@ typedef struct kiln_shim_binary {
     uintptr_t begin, end;
     kiln_shim_runtime *runtime;
     size_t modules;
+    atomic_bool any_shrunk;
     kiln_lock opening;
     kiln_view *view; /* NULL until a module wakes */
 } kiln_shim_binary;
@@ -188,8 +189,8 @@ typedef struct {
 /* The binary that holds `address`, and the vendor's functions as that binary would get them. */
 void kiln_shim_find_link(const void *address, const kiln_shim_vendor *vendor, kiln_shim_link *out);
 
-/* Sends the calls of the runtime's other users through the shim: they may get our kernels. */
-void kiln_shim_adopt_neighbours(const kiln_shim_binary *binary);
+/* neighbours.c, without the lock. `wrapper` is in a shrunk binary that uses `runtime`. */
+void kiln_shim_adopt_neighbours(const void *wrapper, kiln_shim_runtime *runtime);
 
 /* symbols.c. These need the lock. */
 

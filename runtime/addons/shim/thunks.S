@@ -35,8 +35,7 @@
 #define KILN_LAUNCH(vendor, name, ...) thunk name; KILN_RECORD()
 #include "entries.def"
 
-/* The shared form's functions by entry, for neighbours.c. */
-#ifndef KILN_SHIM_STATIC
+/* The functions by entry, for neighbours.c. */
 .macro thunk_address name
     .quad SYMBOL
 .endm
@@ -49,7 +48,6 @@ kiln_shim_thunks:
 #define KILN_HANDLE KILN_RECORD
 #define KILN_LAUNCH(vendor, name, ...) thunk_address name
 #include "entries.def"
-#endif
 
     begin_function kiln_shim_thunk
     .cfi_startproc
