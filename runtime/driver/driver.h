@@ -60,6 +60,7 @@ typedef struct {
     /* The driver's own: a handle that is quicker to launch, but serves one context only. */
     _Atomic uint64_t resident_context;
     void *resident;
+    _Atomic(void *) known_stream; /* a stream that was seen to belong to that context */
 } kiln_loaded_kernel;
 
 typedef enum { KILN_TO_DEVICE, KILN_TO_HOST, KILN_ON_DEVICE } kiln_direction;

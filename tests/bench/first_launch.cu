@@ -1,5 +1,6 @@
 // Prints the microseconds from a process's first launch to that kernel's end. The context exists
 // already. With an argument, cudart has also started, which is when it registers its fatbins.
+// kiln's start is the opening of the device, which checks the pack's index.
 #include "clock.h"
 
 #include <cuda.h>
@@ -21,7 +22,7 @@ int main(int argc, char **) {
 #ifdef WITH_KILN
     kiln_device *device;
     kiln_launch_config config = {{1, 1, 1}, {32, 1, 1}, 0, NULL, NULL, 0};
-    if (k_check() || kiln_device_open("cuda", &device))
+    if (k_check() || k_kiln_device_open(&device))
         return 1;
     double start = microseconds();
     int failed = k_k1_3(device, &config, 0, 1, y, y);

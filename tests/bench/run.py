@@ -19,6 +19,8 @@ def figure(value: float, unit: str) -> str:
 
 
 def table_line(row: Row) -> str:
+    if row.peer and row.kiln <= 0:  # a difference between two times, which the clock cannot resolve
+        return f"| {row.measure} | below the noise | {figure(row.peer, row.unit)} | {row.peer_name} | |"
     beside = f"{figure(row.peer, row.unit)} | {row.peer_name} | {row.kiln / row.peer:.3f}" if row.peer else " | | "
     return f"| {row.measure} | {figure(row.kiln, row.unit)} | {beside} |"
 
@@ -65,7 +67,7 @@ def main(kind: str, names: list[str]) -> int:
     rows = [Row(**fields) for path in kept for fields in json.loads(path.read_text())]
     lines = ["| measure | kiln | peer | the peer is | ratio |", "|---|--:|--:|---|--:|", *map(table_line, rows)]
     (WORK / "report.md").write_text("\n".join(lines) + "\n")
-    (WORK / "report.svg").write_text(chart([row for row in rows if row.peer]))
+    (WORK / "report.svg").write_text(chart([row for row in rows if row.peer and row.kiln > 0]))
     print(f"bench: wrote report.md and report.svg to {WORK}")
     return 0
 

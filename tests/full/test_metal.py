@@ -159,7 +159,8 @@ def test_the_elf_header_for_macos_agrees_with_glibcs(project):
     ours = ROOT / "runtime/base/macos/include"
     text = (ours / "elf.h").read_text()
     values = set(re.findall(r"\b(?:ELFMAG\d|SELFMAG|EI_\w+)", text) + re.findall(r"#define (\w+) \d", text))
-    for fields, name in re.findall(r"struct \{(.*?)\} (\w+);", text, re.S):
+    for fields, name in re.findall(r"struct \{(.*?)\n\} (\w+);", text, re.S):
+        fields = re.sub(r"union \{.*?\}", "", fields, flags=re.S)
         values |= {f"sizeof({name})", *(f"offsetof({name}, {field})" for field in re.findall(r"\b([a-z]+_(?!t\b)\w+)", fields))}
     values |= {"ELF64_ST_BIND(0x12)", "ELF64_ST_TYPE(0x12)", "ELF64_ST_INFO(2, 1)", "ELF64_R_INFO(3, 4)", "ELF64_R_SYM(3UL << 32)", "ELF64_R_TYPE(-1UL)"}
     lines = "".join(f'printf("{value} %lu\\n", (unsigned long)({value}));\n' for value in sorted(values))

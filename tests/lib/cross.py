@@ -1,6 +1,7 @@
 """Building for other platforms, and running the result under Wine or qemu."""
 
 import contextlib
+import fcntl
 import os
 import shlex
 import subprocess
@@ -40,8 +41,10 @@ def installed(name, prefix):
         need(DARWIN)
     names = [name, *(other for other in COMPILERS if other != name and (prefix / "lib" / other).exists())]
     make = ["make", "-C", ROOT, f"BUILD={BUILD}", f"CROSS={' '.join(names)}"]
-    run(*make, "-j2", f"loader-{name}")
-    run(*make, "install", f"PREFIX={prefix}", "-o", "all")
+    with open(ROOT / BUILD / "cross.lock", "w") as lock:  # test files run side by side, and share the build folder
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run(*make, "-j2", f"loader-{name}")
+        run(*make, "install", f"PREFIX={prefix}", "-o", "all")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", f"{prefix}/bin", prepend=os.pathsep)
         yield Platform(name, prefix)

@@ -20,8 +20,13 @@ example_header() {
 }
 tidy 'examples/tuned_gemm/*.c' -std=c11 -isystem "$(example_header tuned_gemm blas.targets=host \
     blas.variants='TILE=16 WORK=1 DEPTH=8' blas.variants_exclude= blas.tuning=)"
-tidy 'examples/triton/*.c' -std=c11 -isystem "$(example_header triton ops.targets=sm_90 \
-    KILN_PYTHON="$tools/triton/bin/python")"
+# Triton takes long to install, and a launcher depends on its kernel's parameters alone.
+cat >"$build/lint/ops.cu" <<END
+__global__ void matmul(void *a, void *b, void *c, int m, int n, int k) {}
+__global__ void softmax(void *x, void *y, int columns) {}
+__global__ void scale_tiles(void *x, void *y, int rows, int columns, float factor) {}
+END
+tidy 'examples/triton/*.c' -std=c11 -isystem "$(library=ops header_for triton host "$build/lint/ops.cu")"
 # The real kernels would take minutes, and the header depends on their signatures alone.
 printf '__global__ void put_%s(int *to, const int *from, size_t count) {}\n' linked whole >"$build/lint/put.cu"
 ring=$(library=ring header_for nvshmem host "$build/lint/put.cu")

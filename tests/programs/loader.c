@@ -1,6 +1,6 @@
 /* The loader against a driver double. $VENDOR is "cuda" or "hip", and $DOUBLE the double's path.
  * The library has `first(int)` and `second(int)` in one module, and `other(int)` in another. */
-#include "../doubles/double.h"
+#include "../doubles/streams.h"
 #include "demo.h"
 #include "stream_check.h"
 
@@ -238,6 +238,20 @@ static void later_launches_use_the_contexts_own_function(void) {
             reset(0);
     }
     EXPECT(counters()->launches == 6 && counters()->by_function == (is_cuda() ? 3 : 0));
+
+    /* One handle, which is first a stream of that context and then another context's. */
+    static double_stream stream;
+    one.stream = &stream;
+    if (!is_cuda())
+        return;
+    EXPECT(retain(&context, 1) == 0);
+    for (int i = 0; i < 3; i++)
+        OK(demo_other(device, &one, i));
+    EXPECT(counters()->by_function == 5);
+    stream.device = 1;
+    /* The driver's verdict is on the image, which that GPU cannot run, and not on a stale handle.
+     */
+    FAILS(KILN_ERROR_DRIVER, "(209)", demo_other(device, &one, 3));
 }
 
 static void a_success_leaves_the_last_error_alone(void) {

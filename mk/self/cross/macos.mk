@@ -13,11 +13,11 @@ command_flags := -include linux_names.h
 # Only GNU's C++ library has the weak symbol, and Apple's linker must be told that it may be missing.
 command_libs := -lc++abi -lzip -lcrypto -lz -Wl,-U,___gcclibcxx_demangle_callback
 
-include mk/self/cross/platform.mk mk/self/core/command.mk
+include mk/self/cross/platform.mk mk/self/core/command.mk mk/self/cxx.mk
 
 .DEFAULT_GOAL := all
 .PHONY: all install
-installed := bin/kiln include/kiln.h lib/pkgconfig/kiln.pc $(files) $(shipped_rules)
+installed := bin/kiln include/kiln.h include/kiln.hpp lib/pkgconfig/kiln.pc $(files) $(shipped_rules)
 all: $(installed:%=$(BUILD)/%)
 
 $(BUILD)/lib/pkgconfig/kiln.pc: $(out)/pkgconfig/kiln.pc

@@ -50,6 +50,10 @@ echo 'Source: kiln' >debian/control
 libraries=$(dpkg-shlibdeps -O -xkiln --warnings=0 "${binaries[@]}")
 # Users' programs link the static loader, and so the codecs.
 codecs=libzstd-dev$(! grep -q lzma "$usr/lib/pkgconfig/kiln.pc" || echo ', liblzma-dev')
+# The command opens these by name when it meets a wheel, so dpkg-shlibdeps does not see them.
+for library in libzip.so libcrypto.so; do
+    libraries+=", $(dpkg-query --search "$(realpath "$("${CC:-cc}" -print-file-name=$library)")" | cut -d: -f1)"
+done
 cat >"$root/DEBIAN/control" <<END
 Package: kiln
 Version: $version

@@ -15,6 +15,7 @@
     X(CUDA_ERROR_STUB_LIBRARY, 34)                                 \
     X(CUDA_ERROR_NO_DEVICE, 100)                                   \
     X(CUDA_ERROR_INVALID_CONTEXT, 201)                             \
+    X(CUDA_ERROR_INVALID_HANDLE, 400)                              \
     X(CUDA_ERROR_NOT_READY, 600)                                   \
     X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                        \
     X(CU_DEVICE_ATTRIBUTE_WARP_SIZE, 10)                           \

@@ -97,14 +97,33 @@ launch_with_extras(kiln_device *device, void *kernel, const kiln_launch_config *
     KILN_CUDA_RETURN_CALL(device, config->stream, cuLaunchKernelEx, &launch, kernel, args, NULL);
 }
 
+/* Asking for a stream's context costs as much as the look-up that this saves, so the answer is kept
+ * for one stream. */
+static inline bool resident_serves(kiln_loaded_kernel *kernel, void *stream) {
+    uint64_t context = atomic_load_explicit(&kernel->resident_context, memory_order_acquire);
+    if (!context)
+        return false;
+    if (!kiln_cuda_stream_has_context(stream) ||
+        stream == atomic_load_explicit(&kernel->known_stream, memory_order_relaxed))
+        return context == context_number(NULL);
+    if (context != context_number(stream))
+        return false;
+    atomic_store_explicit(&kernel->known_stream, stream, memory_order_relaxed);
+    return true;
+}
+
 kiln_status kiln_cuda_launch_kernel(kiln_device *device, kiln_loaded_kernel *kernel,
                                     const kiln_launch_config *config, void **args,
                                     const kiln_launch_extras *extras) {
     if (extras)
         return launch_with_extras(device, kernel->handle, config, args, extras);
-    uint64_t context = atomic_load_explicit(&kernel->resident_context, memory_order_acquire);
-    if (!context || context != context_number(config->stream))
+    if (!resident_serves(kernel, config->stream))
         return launch_in_any_context(device, kernel, config, args);
     int result = launch_plain(kernel->resident, config, args);
+    if (result == KILN_CUDA_ERROR_INVALID_HANDLE) {
+        /* Another context's stream has been given the known stream's address. */
+        kernel->known_stream = NULL;
+        return launch_in_any_context(device, kernel, config, args);
+    }
     return result ? kiln_cuda_check(result, "cuLaunchKernel") : KILN_OK;
 }

@@ -45,6 +45,45 @@ enum { EI_CLASS = 4, EI_DATA, EI_VERSION, EI_OSABI, EI_ABIVERSION, EI_NIDENT = 1
 #define R_X86_64_32 10
 #define R_AARCH64_ABS64 257
 #define R_AARCH64_ABS32 258
+#define R_X86_64_RELATIVE 8
+#define R_AARCH64_RELATIVE 1027
+
+/* For the loadable files that `kiln shrink` edits. */
+#define PN_XNUM 0xffff
+#define PT_LOAD 1
+#define PT_DYNAMIC 2
+#define PT_INTERP 3
+#define PT_NOTE 4
+#define PT_PHDR 6
+#define PT_GNU_RELRO 0x6474e552
+#define PF_X 1
+#define PF_W 2
+#define PF_R 4
+#define DT_NULL 0
+#define DT_NEEDED 1
+#define DT_HASH 4
+#define DT_STRTAB 5
+#define DT_SYMTAB 6
+#define DT_STRSZ 10
+#define DT_SONAME 14
+#define DT_RPATH 15
+#define DT_RUNPATH 29
+#define DT_GNU_HASH 0x6ffffef5
+#define DT_VERSYM 0x6ffffff0
+#define DT_VERDEF 0x6ffffffc
+#define DT_VERNEED 0x6ffffffe
+#define VER_NDX_GLOBAL 1
+#define SHT_HASH 5
+#define SHT_DYNAMIC 6
+#define SHT_REL 9
+#define SHT_RELR 19
+#define SHT_LOOS 0x60000000
+#define SHT_GNU_HASH 0x6ffffff6
+#define SHT_GNU_verdef 0x6ffffffd
+#define SHT_GNU_verneed 0x6ffffffe
+#define SHT_GNU_versym 0x6fffffff
+#define SHF_TLS 0x400
+#define STT_TLS 6
 
 #define ELF64_ST_BIND(info) ((info) >> 4)
 #define ELF64_ST_TYPE(info) ((info)&15)
@@ -84,5 +123,24 @@ typedef struct {
 typedef struct {
     uint32_t n_namesz, n_descsz, n_type;
 } Elf64_Nhdr;
+
+typedef struct {
+    uint32_t p_type, p_flags;
+    uint64_t p_offset, p_vaddr, p_paddr, p_filesz, p_memsz, p_align;
+} Elf64_Phdr;
+
+typedef struct {
+    int64_t d_tag;
+    union {
+        uint64_t d_val, d_ptr;
+    } d_un;
+} Elf64_Dyn;
+
+typedef struct {
+    uint16_t vn_version, vn_cnt;
+    uint32_t vn_file, vn_aux, vn_next;
+} Elf64_Verneed;
+
+typedef uint16_t Elf64_Versym;
 
 #endif
