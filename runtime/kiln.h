@@ -176,7 +176,7 @@ KILN_API kiln_status kiln_enable_smallest(void);
 /* The same, less the LZMA decoder that only packs of formats 1 and 2 need. */
 KILN_API kiln_status kiln_enable_model(void);
 
-/* The same for `extreme`, with its cache of decoded images. It covers kiln_enable_model. */
+/* The same for `extreme`, with its cache of decoded images. */
 KILN_API kiln_status kiln_enable_extreme(void);
 
 /* The same for `<name>.beside`, before such a pack is opened. The second also does what

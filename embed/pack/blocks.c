@@ -23,8 +23,8 @@ enum {
 
 typedef struct {
     image *image;
-    uint32_t rank; /* its module's place in the order of coding */
-    uint32_t order;
+    uint32_t leader;       /* the first of the modules with which its own shares kernels */
+    uint32_t order;        /* in its module */
     uint64_t cut_priority; /* of a cut just before its module */
 } item;
 
@@ -32,6 +32,7 @@ typedef VEC(item) item_list;
 
 typedef struct {
     const level_settings *level;
+    uint32_t quick_bytes; /* the level's, or 0 */
     block_plan plan;
 } planner;
 
@@ -63,15 +64,30 @@ static void add_block(planner *state, item_list items) {
     PUSH(state->plan.blocks, block);
 }
 
-static bool fits(const level_settings *level, item_list items) {
-    uint64_t bytes = total_bytes(items);
+static uint64_t largest_image(item_list items) {
+    uint64_t largest = 0;
+    EACH(i, items)
+        if (items.at[i].image->record.size > largest)
+            largest = items.at[i].image->record.size;
+    return largest;
+}
+
+/* Whether there are several modules, which have kernels in common. */
+static bool share_kernels(item_list items) {
+    const item *first = &items.at[0], *last = &items.at[items.count - 1];
+    return first->leader == last->leader && first->image->module != last->image->module;
+}
+
+static bool fits(const planner *state, item_list items) {
+    const level_settings *level = state->level;
+    uint64_t bytes = total_bytes(items), largest = largest_image(items);
     if (items.count == 1)
         return true;
-    if (!level->most_bytes || items.count > KILN_MAX_BLOCK_IMAGES)
+    if (!level->most_bytes || bytes > level->most_bytes || items.count > KILN_MAX_BLOCK_IMAGES)
         return false;
-    if (bytes <= level->least_bytes)
-        return true;
-    return bytes <= level->most_bytes && items.count <= level->neighbours;
+    if (largest < state->quick_bytes / 2 && !share_kernels(items))
+        return bytes <= state->quick_bytes;
+    return bytes <= level->least_bytes || bytes <= level->neighbours * largest;
 }
 
 static item_list slice(item_list items, size_t first, size_t end) {
@@ -83,9 +99,9 @@ static item_list slice(item_list items, size_t first, size_t end) {
 static size_t choose_cut(item_list items) {
     size_t modules = 1, passed = 0, best = 0;
     for (size_t i = 1; i < items.count; i++)
-        modules += items.at[i].rank != items.at[i - 1].rank;
+        modules += items.at[i].image->module != items.at[i - 1].image->module;
     for (size_t i = 1; i < items.count; i++) {
-        if (items.at[i].rank == items.at[i - 1].rank)
+        if (items.at[i].image->module == items.at[i - 1].image->module)
             continue;
         passed++;
         if (3 * passed < modules || 3 * passed > 2 * modules)
@@ -109,7 +125,7 @@ static void cut_module(planner *state, item_list items) {
 static void cut_modules(planner *state, item_list items) {
     if (!items.count)
         return;
-    if (fits(state->level, items)) {
+    if (fits(state, items)) {
         add_block(state, items);
         return;
     }
@@ -123,7 +139,7 @@ static void cut_modules(planner *state, item_list items) {
 }
 
 static void cut_generations(planner *state, item_list items) {
-    if (kind_of(items.at[0].image) != KIND_CUBIN || fits(state->level, items)) {
+    if (kind_of(items.at[0].image) != KIND_CUBIN || fits(state, items)) {
         cut_modules(state, items);
         return;
     }
@@ -170,11 +186,10 @@ static int compare(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
 }
 
-/* While this sorts, an item's rank is its module's leader. */
 static int by_coding_order(const void *left, const void *right) {
     const item *a = left, *b = right;
-    if (a->rank != b->rank)
-        return compare(a->rank, b->rank);
+    if (a->leader != b->leader)
+        return compare(a->leader, b->leader);
     if (a->image->module != b->image->module)
         return compare(a->image->module, b->image->module);
     if (a->image->target.number != b->image->target.number)
@@ -194,18 +209,17 @@ static item_list list_items(const library *lib) {
         priority = priority >> 1 | (uint64_t)(leaders[m] == m) << 63;
         EACH(i, next->images)
             PUSH(items, (item){.image = next->images.at[i],
-                               .rank = leaders[m],
+                               .leader = leaders[m],
                                .order = (uint32_t)i,
                                .cut_priority = priority});
     }
     SORT(items, by_coding_order);
-    EACH(i, items)
-        items.at[i].rank = items.at[i].image->module;
     return items;
 }
 
 block_plan blocks_plan(const library *lib, target_groups groups, const level_settings *level) {
-    planner state = {.level = level};
+    /* A shrunk binary's first launch takes milliseconds whatever kiln does. */
+    planner state = {.level = level, .quick_bytes = lib->opaque ? 0 : level->quick_bytes};
     item_list items = list_items(lib);
     VEC(item_list *) families = {0};
     map by_content = {0}, by_family = {0};

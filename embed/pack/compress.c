@@ -102,7 +102,7 @@ static bool try_encoding(const encoding *method, image_list images, block_input 
     EACH(i, images)
         inputs[i].module =
             i ? inputs[i - 1].module + (images.at[i]->module != images.at[i - 1]->module) : 0;
-    if (!method->encode || !method->encode(inputs, images.count, &bytes, &size))
+    if (!method->encode(inputs, images.count, &bytes, &size))
         return false;
     span stored = {(const char *)bytes, size};
     bool exact = decodes_exactly(method->codec, stored, inputs, images.count);
@@ -193,6 +193,7 @@ static int largest_first(const void *left, const void *right) {
 }
 
 bool library_compress(library *lib, const compress_options *options) {
+    pack_enable_decoders();
     library_number_images(lib);
     compressor state = {.options = options,
                         .plan =

@@ -1,8 +1,5 @@
 #include "levels.h"
 
-#pragma weak encode_smallest
-#pragma weak encode_extreme
-
 static const encoding none = {.codec = KILN_CODEC_NONE, .encode = encode_none};
 static const encoding quick_zstd = {
     .codec = KILN_CODEC_ZSTD, .encode = encode_zstd_quickly, .fallback = &none};
@@ -25,10 +22,11 @@ static const level_settings levels[] = {
     [COMPRESS_DEFAULT] = {.name = "default",
                           .for_gpu_code = &streams,
                           .for_the_rest = &streams,
-                          .neighbours = 16,
-                          .least_bytes = MIB / 2,
-                          .most_bytes = 32 * MIB,
-                          .targets = 4},
+                          .neighbours = 32,
+                          .least_bytes = MIB,
+                          .most_bytes = 48 * MIB,
+                          .targets = 4,
+                          .quick_bytes = MIB / 8},
     [COMPRESS_SMALLEST] = {.name = "smallest",
                            .for_gpu_code = &smallest,
                            .for_the_rest = &streams,

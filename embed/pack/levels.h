@@ -14,10 +14,12 @@ typedef struct encoding {
 typedef struct {
     const char *name;
     const encoding *for_gpu_code, *for_the_rest;
-    /* A block of several modules holds up to `neighbours` times its average image, but may always
+    /* A block of several modules holds up to `neighbours` times its largest image, but may always
      * reach `least_bytes`, and never passes `most_bytes`. A larger module's block has up to
      * `targets` images. */
     uint32_t neighbours, least_bytes, most_bytes, targets;
+    /* For a quick first launch: the size of a block whose images are under half of this. */
+    uint32_t quick_bytes;
 } level_settings;
 
 const level_settings *level_settings_of(compression level);

@@ -1,6 +1,11 @@
 /* Turns a pack back into modules. */
 #include "pack_file.h"
 
+void pack_enable_decoders(void) {
+    kiln_enable_smallest();
+    kiln_enable_extreme();
+}
+
 static void close_view(void *view) {
     kiln_view_close(view);
 }

@@ -1,10 +1,13 @@
 #include "codec.h"
 
 /* A weak reference takes nothing out of a static library, so these are linked only into programs
- * that name their enabler. An archive names those that its pack needs. */
+ * that name their enabler. An archive names those that its pack needs. Apple's linker leaves no
+ * weak reference undefined, so there every program has them all. */
+#ifndef __APPLE__
 #pragma weak kiln_decode_lzma_chain
 #pragma weak kiln_decode_smallest
 #pragma weak kiln_decode_extreme
+#endif
 
 static const kiln_codec codecs[] = {
     [KILN_CODEC_NONE] = {.name = "none", .decode = kiln_decode_none},

@@ -3,12 +3,15 @@
  * folder's descriptor, so the folder that was checked is the one that is used. */
 #include "cache.h"
 
+#include "block.h"
 #include "log.h"
 #include "os.h"
 
 /* Naming this function links this file, and with it the decoder. */
 kiln_status kiln_enable_extreme(void) {
-    return kiln_enable_model();
+    kiln_block_decoder *volatile linked = kiln_decode_extreme;
+    (void)linked;
+    return KILN_OK;
 }
 
 #ifdef _WIN32

@@ -9,8 +9,18 @@
 _Atomic(const kiln_beside_table *) kiln_beside;
 
 /* Only kiln_enable_extreme links the cache. */
+#ifndef __APPLE__
 #pragma weak kiln_cache_read
 #pragma weak kiln_cache_write
+#endif
+
+static bool cache_is_linked(void) {
+#ifdef __APPLE__
+    return true;
+#else
+    return kiln_cache_read;
+#endif
+}
 
 /* A device that needs one image of a block will probably need the others for its target. */
 static void want_neighbours(const kiln_view *view, const kiln_block_record *block,
@@ -57,7 +67,7 @@ static kiln_status decode_here(kiln_view *view, const kiln_image_record *image, 
         kiln_view_block(view, kiln_view_member(view, image->member)->block);
     const kiln_codec *codec = kiln_codec_find(block->codec);
     bool slow = codec && codec->slow;
-    bool cached = codec && codec->cached && kiln_cache_read && !view->uncached;
+    bool cached = codec && codec->cached && cache_is_linked() && !view->uncached;
     out[image->size] = 0;
     if (slow && kiln_spares_take(view, image->member, out))
         return KILN_OK;

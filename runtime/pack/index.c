@@ -35,7 +35,8 @@ static void read_column(kiln_reader *in, char *first, size_t stride, uint32_t co
     kiln_reader local = *in; /* so that it can stay in registers */
     uint32_t word = 0;
     for (uint32_t row = 0; row < count; row++) {
-        word += kiln_unzigzag(kiln_read_varint(&local));
+        bool is_short = local.at < local.end && *local.at < 128;
+        word += kiln_unzigzag(is_short ? *local.at++ : kiln_read_varint(&local));
         memcpy(first + row * stride, &word, sizeof word);
     }
     *in = local;

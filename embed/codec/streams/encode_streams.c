@@ -58,10 +58,10 @@ typedef struct {
     atomic_bool failed;
 } block_writer;
 
-/* Level 19 saves one byte in eighty and takes twice as long, which only a small block can afford.
+/* Level 19 saves little more and takes much longer, which only a small block can afford.
  */
 static int zstd_level(const block_input *images, size_t count) {
-    enum { SMALL_BLOCK = 4 << 20, STRONG = 19, USUAL = 17 };
+    enum { SMALL_BLOCK = 4 << 20, STRONG = 19, USUAL = 18 };
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
         bytes += images[i].size;

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     uint32_t instructions;
     uint8_t results[KILN_SASS_MOST_DISTANCE]; /* the newest first */
-    uint8_t operands[KILN_SASS_OPCODES][SASS_REGISTERS];
+    uint8_t operands[KILN_SASS_OPCODES][KILN_SASS_SOURCE_COUNT];
 } slice_history;
 
 typedef struct {
@@ -147,11 +147,10 @@ static uint32_t distance_of(const slice_history *history, uint8_t source) {
 }
 
 static void put_registers(transformer *self, const uint8_t *instruction, uint32_t has) {
-    enum { DESTINATION = SASS_REGISTERS - 1 };
     uint32_t opcode = sass_opcode(instruction);
     uint8_t *last = self->history.operands[opcode], result = instruction[KILN_SASS_DESTINATION];
     bool result_is_due = has & KILN_SHAPE_HAS_DESTINATION;
-    for (uint32_t r = 0; r < DESTINATION; r++) {
+    for (uint32_t r = 0; r < KILN_SASS_SOURCE_COUNT; r++) {
         if (!(has >> r & 1))
             continue;
         uint8_t source = instruction[sass_register_bytes[r]];
@@ -166,10 +165,8 @@ static void put_registers(transformer *self, const uint8_t *instruction, uint32_
         last[r] = source;
     }
     if (result_is_due)
-        put_sorted(&self->runs[KILN_SASS_DESTINATIONS], opcode,
-                   (uint8_t)(result - last[DESTINATION]));
+        put_sorted(&self->runs[KILN_SASS_DESTINATIONS], opcode, result);
     if (has & KILN_SHAPE_HAS_DESTINATION) {
-        last[DESTINATION] = result;
         memmove(self->history.results + 1, self->history.results, KILN_SASS_MOST_DISTANCE - 1);
         self->history.results[0] = result;
     }

@@ -61,6 +61,7 @@ kiln_status kiln_shim_decode(kiln_shim_choice *choice, uint32_t place, char *out
 }
 
 static kiln_status open_pack(const kiln_shrunk_record *record, kiln_view **out) {
+    kiln_enable_model();
     kiln_enable_extreme();
     kiln_enable_beside();
     kiln_view *view;

@@ -38,7 +38,7 @@ typedef struct {
     const uint8_t *sorted[KILN_SASS_SORTED_STREAMS];
     uint32_t places[KILN_SASS_KEYS][KILN_SASS_SORTED_STREAMS]; /* in the sorted runs */
     uint64_t results;                       /* the last eight destinations, the newest lowest */
-    uint8_t operands[KILN_SASS_OPCODES][4]; /* each opcode's last a, b, c and destination */
+    uint8_t operands[KILN_SASS_OPCODES][KILN_SASS_SOURCE_COUNT]; /* each opcode's last sources */
 } slice_state;
 
 enum {
@@ -129,11 +129,10 @@ static bool write_instructions(const cubin *from, slice_state *state, uint8_t *o
 
         uint32_t has_result = has / KILN_SHAPE_HAS_DESTINATION & 1;
         uint32_t is_stored = has_result & (sources.overwritten == 0);
-        uint32_t stored = (uint32_t)last[3] + destinations[places[DESTINATIONS]];
+        uint32_t stored = destinations[places[DESTINATIONS]];
         uint32_t result = ((stored & mask_of(is_stored)) | sources.overwritten) & 255;
         result &= mask_of(has_result);
         places[DESTINATIONS] += is_stored;
-        last[3] = (uint8_t)((last[3] & ~mask_of(has_result)) | result);
         sources.results = sources.results << 8 * has_result | result;
         low |= result << 8 * KILN_SASS_DESTINATION;
 

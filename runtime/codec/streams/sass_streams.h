@@ -14,8 +14,8 @@
  *     FADD R4, R4, R5          FADD R9, R9, R7         shape; the last but one, overwritten; the
  * last
  *
- * Any other register is stored as its difference from the same operand of the last instruction with
- * the same opcode, which is constant through an unrolled loop. Those differences, and immediates,
+ * Any other source is stored as its difference from the same operand of the last instruction with
+ * the same opcode, which is constant through an unrolled loop. Those differences, destinations and immediates
  * are *sorted* by opcode, so that zstd sees like values together.
  *
  * The code is cut into *slices* that share only the lists, so that threads can take one each. Which
@@ -48,6 +48,7 @@ enum {
 
     KILN_SASS_BYTES = 16,
     KILN_SASS_CONTROL_BYTES = 3,
+    KILN_SASS_SOURCE_COUNT = 3,
     KILN_SASS_SLICE_INSTRUCTIONS = 1 << 17,
     KILN_SASS_OPCODES = 1 << 12,
     KILN_SASS_KEYS =
