@@ -6,7 +6,7 @@
 void fuzz_one(span input) {
     span lowered;
     kiln_hash hash;
-    lower_cuda("k.cu", input, &lowered);
+    lower_cuda("k.cu", input, "__constinit", &lowered);
     lower_hash_tokens("k.cu", input, &hash);
 
     ir_module ptx;

@@ -20,10 +20,10 @@ def test_clang_builds_host_images(project):
 
 
 @pytest.mark.parametrize("source, words", [
-    ('__global__ void k(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }', "mov.u32"),
-    ("#include <cooperative_groups.h>\n", "cooperative_groups.h"),
-    ("\n\n__global__ void k(int *p) { *p = __activemask(); }", "k.cu:3"),
-    ("__global__ void __cluster_dims__(2) k() {}", "k.cu:1"),
+    ('__global__ void k(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }', "k.cu:1: inline assembly"),
+    ("__global__ void __cluster_dims__(2) k() {}", "k.cu:1: clusters"),
+    ("template <class F> __global__ void k(F f) { f(); } void f() { k<<<1, 1>>>([] {}); }", "takes a lambda"),
+    ("int made(); __device__ int value = made();", "k.cu:1"),
     ("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }", "kiln_host_has_no_launch_from_a_kernel"),
     ("__device__ int elsewhere(); __global__ void k(int *p) { *p = elsewhere(); }", "elsewhere"),
 ])

@@ -5,7 +5,8 @@
 #include "hash.h"
 #include "lexer.h"
 
-bool lower_cuda(const char *path, span text, span *out);
+/* `constant` is the compiler's spelling of C++20's constinit. */
+bool lower_cuda(const char *path, span text, const char *constant, span *out);
 
 /* A hash of the tokens alone, which a comment or the project's folder does not change. */
 bool lower_hash_tokens(const char *path, span text, kiln_hash *out);

@@ -1,7 +1,8 @@
-/* CUDA's name for HIP's header. HIP's own code must see the true wavefront size. */
 #pragma once
 
-#pragma push_macro("warpSize")
-#undef warpSize
+#ifdef KILN_CUDA_WARPS
+#include "kiln/groups.h"
+#else
+/* A source that is written for HIP has wavefronts of the true size, and so HIP's own groups. */
 #include <hip/hip_cooperative_groups.h>
-#pragma pop_macro("warpSize")
+#endif

@@ -6,62 +6,101 @@
 #pragma once
 
 #include <assert.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
 
 static constexpr int kiln_cuda_warp_size = 32;
 #define warpSize kiln_cuda_warp_size
+#define KILN_CUDA_WARPS
 
 #define __grid_constant__
+#define __maxnreg__(count)
 #ifndef __align__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #endif
 
-typedef hipError_t cudaError_t;
-typedef hipStream_t cudaStream_t;
-typedef hipEvent_t cudaEvent_t;
-static constexpr hipError_t cudaSuccess = hipSuccess;
-#include "../kiln_cudart.h"
-
 namespace kiln_hip {
 
 /* A wavefront runs in lockstep, so a shuffle needs no mask. */
-#define KILN_SHUFFLE(name, native)                                                                \
-    template <class T>                                                                            \
-    __device__ inline T name(int warp, unsigned long long, T value, int operand, int width = 0) { \
-        width = width ? width : warp;                                                             \
-        int words[(sizeof(T) + 3) / 4] = {};                                                      \
-        __builtin_memcpy(words, &value, sizeof(T));                                               \
-        for (int &word : words)                                                                   \
-            word = native;                                                                        \
-        __builtin_memcpy(&value, words, sizeof(T));                                               \
-        return value;                                                                             \
-    }
-KILN_SHUFFLE(shuffle, __shfl(word, (operand & (width - 1)), width))
-KILN_SHUFFLE(shuffle_up, __shfl_up(word, operand, width))
-KILN_SHUFFLE(shuffle_down, __shfl_down(word, operand, width))
-KILN_SHUFFLE(shuffle_xor, __shfl_xor(word, operand, width))
-#undef KILN_SHUFFLE
+template <class T, class Move> __device__ inline T shuffle(T value, Move move) {
+    int words[(sizeof(T) + 3) / 4] = {};
+    __builtin_memcpy(words, (const void *)&value, sizeof(T));
+    for (int &word : words)
+        word = move(word);
+    __builtin_memcpy((void *)&value, words, sizeof(T));
+    return value;
+}
 
 __device__ inline unsigned long long ballot(int warp, unsigned long long mask, int predicate) {
     unsigned long long votes = __ballot(predicate);
     return (warp == 32 ? (unsigned)(votes >> (__lane_id() & 32)) : votes) & mask;
 }
 
-__device__ inline void sync_warp(unsigned long long = 0) {
+typedef __attribute__((address_space(3))) char *shared_pointer;
+
+} // namespace kiln_hip
+
+/* The functions that depend on a warp's size. kiln's <hip/hip_runtime.h> defines them again, for
+ * the true size, with a `preference` that makes later calls choose those. */
+// clang-format off
+#define KILN_SHUFFLE(name, native, operand, lanes, preference)                                    \
+    template <class T>                                                                            \
+    preference __device__ inline T name(unsigned long long, T value, int by, int width = lanes) { \
+        return kiln_hip::shuffle(value, [=](int word) { return native(word, operand, width); });  \
+    }
+#define KILN_WARP_FUNCTIONS(lanes, Mask, preference)                                              \
+    KILN_SHUFFLE(__shfl_sync, __shfl, by & (width - 1), lanes, preference)                        \
+    KILN_SHUFFLE(__shfl_up_sync, __shfl_up, by, lanes, preference)                                \
+    KILN_SHUFFLE(__shfl_down_sync, __shfl_down, by, lanes, preference)                            \
+    KILN_SHUFFLE(__shfl_xor_sync, __shfl_xor, by, lanes, preference)                              \
+    preference __device__ inline Mask __ballot_sync(unsigned long long mask, int predicate) {     \
+        return (Mask)kiln_hip::ballot(lanes, mask, predicate);                                    \
+    }                                                                                             \
+    preference __device__ inline int __any_sync(unsigned long long mask, int predicate) {         \
+        return kiln_hip::ballot(lanes, mask, predicate) != 0;                                     \
+    }                                                                                             \
+    preference __device__ inline int __all_sync(unsigned long long mask, int predicate) {         \
+        return kiln_hip::ballot(lanes, mask, !predicate) == 0;                                    \
+    }                                                                                             \
+    preference __device__ inline Mask __activemask() { return (Mask)kiln_hip::ballot(lanes, ~0ULL, 1); }
+KILN_WARP_FUNCTIONS(kiln_cuda_warp_size, unsigned, )
+// clang-format on
+
+template <int = 0> __device__ inline void __syncwarp(unsigned long long = 0) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-} // namespace kiln_hip
+/* CUDA allows any pause from none to twice the one asked for. */
+template <int = 0> __device__ inline void __nanosleep(unsigned nanoseconds) {
+    for (unsigned slept = 64; slept < nanoseconds && slept < 1000000; slept += 64)
+        __builtin_amdgcn_s_sleep(1);
+}
 
-/* Macros, so that each use sees what warpSize means at that place. */
-#define __shfl_sync(...) kiln_hip::shuffle(warpSize, __VA_ARGS__)
-#define __shfl_up_sync(...) kiln_hip::shuffle_up(warpSize, __VA_ARGS__)
-#define __shfl_down_sync(...) kiln_hip::shuffle_down(warpSize, __VA_ARGS__)
-#define __shfl_xor_sync(...) kiln_hip::shuffle_xor(warpSize, __VA_ARGS__)
-#define __ballot_sync(mask, ...) kiln_hip::ballot(warpSize, mask, __VA_ARGS__)
-#define __any_sync(mask, ...) (__ballot_sync(mask, __VA_ARGS__) != 0)
-#define __all_sync(mask, ...) (__ballot_sync(mask, !(__VA_ARGS__)) == 0)
-#define __activemask() __ballot_sync(~0ULL, 1)
-#define __syncwarp(...) kiln_hip::sync_warp(__VA_ARGS__)
-#define __trap() __builtin_trap()
+template <int = 0> [[noreturn]] __device__ inline void __trap() {
+    __builtin_trap();
+}
+
+template <int = 0> __device__ inline size_t __cvta_generic_to_shared(const void *address) {
+    return (size_t)(kiln_hip::shared_pointer)(char *)address;
+}
+
+template <int = 0> __device__ inline void *__cvta_shared_to_generic(size_t address) {
+    return (char *)(kiln_hip::shared_pointer)address;
+}
+
+template <int = 0> __device__ inline float __tanhf(float x) {
+    return tanhf(x);
+}
+
+template <int = 0> __device__ inline void sincos(float x, float *sine, float *cosine) {
+    sincosf(x, sine, cosine);
+}
+
+template <int = 0> __device__ inline void sincospi(float x, float *sine, float *cosine) {
+    sincospif(x, sine, cosine);
+}
+
+#include "kiln/language.h"

@@ -1,7 +1,19 @@
 /* Included before every source that is built for AMD. */
 #pragma once
 
+/* From ROCm 7 on, HIP has _sync functions of its own, for whole wavefronts and 64-bit masks. */
+#if defined(KILN_CUDA_SOURCE) && !defined(HIP_DISABLE_WARP_SYNC_BUILTINS)
+#undef HIP_ENABLE_WARP_SYNC_BUILTINS
+#define HIP_DISABLE_WARP_SYNC_BUILTINS
+#endif
+
+/* Sources define atomicAdd for double themselves for an old __CUDA_ARCH__, or none. kiln's, which
+ * calls HIP's, gives way to them. */
+#ifdef KILN_CUDA_SOURCE
+#define atomicAdd kiln_hip_atomic_add
+#endif
 #include <hip/hip_runtime.h>
+#undef atomicAdd
 
 #if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR < 6 && __clang_major__ > 16
 /* These HIP headers call a function that newer device libraries no longer have. */

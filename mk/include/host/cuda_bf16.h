@@ -1,23 +1,20 @@
+/* The toolkit's types and their arithmetic for the CPU, or else kiln's own. */
 #pragma once
+#pragma GCC system_header
 
-#include "kiln_host_float16.h"
+#include <cuda_fp16.h>
 
-namespace kiln_host {
-inline unsigned short to_bfloat16(float value) {
-    unsigned word = bits<unsigned>(value);
-    return (unsigned short)(value != value ? 0x7fff : (word + 0x7fff + (word >> 16 & 1)) >> 16);
-}
+#ifdef KILN_CUDA_HEADERS
+#include "kiln/hide_nvcc.h"
+/* The CPU code of these two orders -0 and +0 otherwise than the GPU does, so kiln's take over. */
+#define __hmax2_nan kiln_vendor_hmax2_nan
+#define __hmin2_nan kiln_vendor_hmin2_nan
+#include_next <cuda_bf16.h>
+#undef __hmax2_nan
+#undef __hmin2_nan
+#include "kiln/restore_nvcc.h"
+#else
+#define KILN_OWN_TYPES
+#endif
 
-inline float from_bfloat16(unsigned short value) {
-    return bits<float>((unsigned)value << 16);
-}
-} // namespace kiln_host
-
-KILN_FLOAT16(__nv_bfloat16, kiln_host::to_bfloat16, kiln_host::from_bfloat16)
-typedef __nv_bfloat16 nv_bfloat16;
-
-// clang-format off
-inline __nv_bfloat16 __float2bfloat16(float value) { return value; }
-inline __nv_bfloat16 __float2bfloat16_rn(float value) { return value; }
-inline float __bfloat162float(__nv_bfloat16 value) { return value; }
-// clang-format on
+#include "kiln/bfloat16.h"

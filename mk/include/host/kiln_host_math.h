@@ -1,91 +1,115 @@
-/* CUDA's arithmetic intrinsics. The fast approximations are exact here. */
+/* The functions of CUDA's math library that C's lacks. They are worked out in long double, and the
+ * fast approximations are the accurate functions here. */
 #pragma once
 
+#include "kiln/base.h"
+
 namespace kiln_host {
-template <class To, class From> inline To bits(From from) {
-    To to{};
-    memcpy((void *)&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
-    return to;
+
+constexpr long double pi = 3.141592653589793238462643383279502884L;
+constexpr long double root_of_two = 1.414213562373095048801688724209698079L;
+constexpr long double root_of_pi = 1.772453850905516027298167483341145183L;
+
+/* The argument is reduced exactly, before it is multiplied by pi. */
+inline long double sin_pi(long double x) {
+    long double turn = remainderl(x, 2);
+    if (fabsl(turn) > 0.5L)
+        turn = copysignl(1, turn) - turn;
+    return turn == 0 ? copysignl(0, x) : sinl(pi * turn);
 }
 
-/* A conversion to an integer saturates on a GPU, and gives 0 for NaN. */
-template <class To> inline To saturate(double value, To least, To most) {
-    return value != value ? 0 : value <= least ? least : value >= most ? most : (To)value;
+inline long double cos_pi(long double x) {
+    return sinl(pi * (0.5L - fabsl(remainderl(x, 2))));
 }
+
+/* exp(x * x) * erfc(x), by its asymptotic series where the two factors leave the range. */
+inline long double scaled_erfc(long double x) {
+    if (!(x > 25))
+        return expl(x * x) * erfcl(x);
+    long double sum = 1, term = 1;
+    for (int n = 1; n < 12; n++) {
+        term *= -(2 * n - 1) / (2 * x * x);
+        sum += term;
+    }
+    return sum / (x * root_of_pi);
+}
+
+/* The x >= 0 with erf(x) = y and erfc(x) = rest, by Newton's method on the smaller of the two. */
+inline long double inverse_erf(long double y, long double rest) {
+    if (!(rest > 0))
+        return rest == 0 ? HUGE_VALL : NAN;
+    long double x = y < 0.5L ? y : sqrtl(-logl(rest));
+    for (int step = 0; step < 8; step++) {
+        if (y < 0.5L)
+            x -= (erfl(x) - y) * expl(x * x) * root_of_pi / 2;
+        else
+            x += logl(erfcl(x) / rest) * scaled_erfc(x) * root_of_pi / 2;
+    }
+    return x;
+}
+
+inline long double inverse_erfc(long double y) {
+    return y > 1 ? -inverse_erf(y - 1, 2 - y) : inverse_erf(1 - y, y);
+}
+
+template <class Float> inline long double length(int count, const Float *parts) {
+    long double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum = hypotl(sum, parts[i]);
+    return sum;
+}
+
 } // namespace kiln_host
 
-#define KILN_MIN_MAX(Result, A, B)                      \
-    inline Result min(A a, B b) {                       \
-        return (Result)b < (Result)a || a != a ? b : a; \
-    }                                                   \
-    inline Result max(A a, B b) {                       \
-        return (Result)b > (Result)a || a != a ? b : a; \
-    }
-#define KILN_MIN_MAX_MIXED(Wide, Narrow) \
-    KILN_MIN_MAX(Narrow, Narrow, Narrow) \
-    KILN_MIN_MAX(Wide, Wide, Wide)       \
-    KILN_MIN_MAX(Wide, Wide, Narrow)     \
-    KILN_MIN_MAX(Wide, Narrow, Wide)
-KILN_MIN_MAX_MIXED(unsigned, int)
-KILN_MIN_MAX_MIXED(unsigned long, long)
-KILN_MIN_MAX_MIXED(unsigned long long, long long)
-KILN_MIN_MAX_MIXED(double, float)
-#undef KILN_MIN_MAX_MIXED
-#undef KILN_MIN_MAX
+/* noexcept, because newer C libraries declare some of these names so. */
+// clang-format off
+#define KILN_MATH(name, result)                                               \
+    inline double name(double x) noexcept { return (double)(result); }        \
+    inline float name##f(float x) noexcept { return (float)name((double)x); } \
+    template <class T, class = typename std::enable_if<std::is_same<T, float>::value>::type> \
+    inline float name(T x) { return name##f(x); }
+KILN_MATH(rsqrt, 1 / sqrt(x))
+KILN_MATH(rcbrt, 1 / cbrtl(x))
+KILN_MATH(sinpi, kiln_host::sin_pi(x))
+KILN_MATH(cospi, kiln_host::cos_pi(x))
+KILN_MATH(erfcx, kiln_host::scaled_erfc(x))
+KILN_MATH(erfinv, copysignl(kiln_host::inverse_erf(fabsl(x), 1 - fabsl(x)), x))
+KILN_MATH(erfcinv, kiln_host::inverse_erfc(x))
+KILN_MATH(normcdf, erfcl(-x / kiln_host::root_of_two) / 2)
+KILN_MATH(normcdfinv, 0 - kiln_host::root_of_two * kiln_host::inverse_erfc(2.0L * x))
+#undef KILN_MATH
+
+#define KILN_LENGTHS(T, f)                                                                        \
+    inline void sincospi##f(T x, T *sine, T *cosine) { *sine = sinpi(x); *cosine = cospi(x); }    \
+    inline T norm##f(int count, const T *parts) { return (T)kiln_host::length(count, parts); }    \
+    inline T rnorm##f(int count, const T *parts) { return (T)(1 / kiln_host::length(count, parts)); } \
+    inline T norm4d##f(T a, T b, T c, T d) { T parts[] = {a, b, c, d}; return norm##f(4, parts); }   \
+    inline T rnorm4d##f(T a, T b, T c, T d) { T parts[] = {a, b, c, d}; return rnorm##f(4, parts); } \
+    inline T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); }                           \
+    inline T rnorm3d##f(T a, T b, T c) { return rnorm4d##f(a, b, c, 0); }                         \
+    inline T rhypot##f(T a, T b) { return rnorm4d##f(a, b, 0, 0); }
+KILN_LENGTHS(float, f)
+KILN_LENGTHS(double, )
+#undef KILN_LENGTHS
+
+inline void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+inline void sincospi(float x, float *sine, float *cosine) { sincospif(x, sine, cosine); }
+inline float fdividef(float a, float b) { return a / b; }
+/* CUDA documents this zero for divisors above 2^126. */
+inline float __fdividef(float a, float b) { return fabsf(b) > 0x1p126f ? a * copysignf(0, b) : a / b; }
 
 /* glibc declares these names for itself, and does not export them. */
-#define __expf(x) expf(x)
-#define __exp10f(x) exp10f(x)
-#define __logf(x) logf(x)
-#define __log2f(x) log2f(x)
-#define __log10f(x) log10f(x)
-#define __sinf(x) sinf(x)
-#define __cosf(x) cosf(x)
-#define __tanf(x) tanf(x)
-#define __sincosf(x, s, c) sincosf(x, s, c)
-#define __powf(x, y) powf(x, y)
-#define rsqrtf(x) (1.0f / sqrtf(x))
-#define rsqrt(x) (1 / sqrt(x))
-
-// clang-format off
-inline float __fdividef(float a, float b) { return a / b; }
-inline float __frcp_rn(float x) { return 1 / x; }
-inline float __fsqrt_rn(float x) { return sqrtf(x); }
-inline float __fadd_rn(float a, float b) { return a + b; }
-inline float __fsub_rn(float a, float b) { return a - b; }
-inline float __fmul_rn(float a, float b) { return a * b; }
-inline float __fdiv_rn(float a, float b) { return a / b; }
-inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
-inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
-
-inline int __float_as_int(float x) { return kiln_host::bits<int>(x); }
-inline unsigned __float_as_uint(float x) { return kiln_host::bits<unsigned>(x); }
-inline float __int_as_float(int x) { return kiln_host::bits<float>(x); }
-inline float __uint_as_float(unsigned x) { return kiln_host::bits<float>(x); }
-inline long long __double_as_longlong(double x) { return kiln_host::bits<long long>(x); }
-inline double __longlong_as_double(long long x) { return kiln_host::bits<double>(x); }
-inline float __int2float_rn(int x) { return (float)x; }
-inline float __uint2float_rn(unsigned x) { return (float)x; }
-inline int __float2int_rn(float x) { return kiln_host::saturate(rintf(x), INT_MIN, INT_MAX); }
-inline int __float2int_rz(float x) { return kiln_host::saturate(x, INT_MIN, INT_MAX); }
-inline int __float2int_rd(float x) { return kiln_host::saturate(floorf(x), INT_MIN, INT_MAX); }
-inline int __float2int_ru(float x) { return kiln_host::saturate(ceilf(x), INT_MIN, INT_MAX); }
-
-inline int __popc(unsigned x) { return __builtin_popcount(x); }
-inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
-inline int __ffs(int x) { return __builtin_ffs(x); }
-inline int __ffsll(long long x) { return __builtin_ffsll(x); }
-inline int __clz(int x) { return x ? __builtin_clz((unsigned)x) : 32; }
-inline int __clzll(long long x) { return x ? __builtin_clzll((unsigned long long)x) : 64; }
-inline int __mulhi(int a, int b) { return (int)((long long)a * b >> 32); }
-inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned)((uint64_t)a * b >> 32); }
-inline uint64_t __umul64hi(uint64_t a, uint64_t b) { return (uint64_t)((__uint128_t)a * b >> 64); }
-template <class T> inline T __ldg(const T *address) { return *address; }
-// clang-format on
-
-inline unsigned __brev(unsigned x) {
-    unsigned reversed = 0;
-    for (int bit = 0; bit < 32; bit++)
-        reversed |= (x >> bit & 1) << (31 - bit);
-    return reversed;
+extern "C" {
+inline float __expf(float x) noexcept { return expf(x); }
+inline float __exp10f(float x) noexcept { return exp10f(x); }
+inline float __logf(float x) noexcept { return logf(x); }
+inline float __log2f(float x) noexcept { return log2f(x); }
+inline float __log10f(float x) noexcept { return log10f(x); }
+inline float __sinf(float x) noexcept { return sinf(x); }
+inline float __cosf(float x) noexcept { return cosf(x); }
+inline float __tanf(float x) noexcept { return tanf(x); }
+inline float __tanhf(float x) noexcept { return tanhf(x); }
+inline void __sincosf(float x, float *sine, float *cosine) noexcept { sincosf(x, sine, cosine); }
+inline float __powf(float x, float y) noexcept { return exp2f(y * log2f(x)); }
 }
+// clang-format on

@@ -1,5 +1,7 @@
-/* Barriers, warp functions and atomics. */
+/* Barriers, fences, shuffles and ballots. */
 #pragma once
+
+#include "kiln/base.h"
 
 namespace kiln_host {
 
@@ -9,36 +11,21 @@ inline int lane() {
 
 /* `source` is outside [0, 32) where the lane keeps its own value. */
 template <class T> inline T shuffle(unsigned mask, T value, int source) {
-    static_assert(sizeof(T) <= sizeof(uint64_t), "a shuffle moves at most 8 bytes");
-    uint64_t values[warpSize];
-    unsigned present = kiln_host_exchange(mask, bits<uint64_t>(value), values);
-    return source >= 0 && source < warpSize && (present >> source & 1) ? bits<T>(values[source])
-                                                                       : value;
+    uint64_t words[(sizeof(T) + 7) / 8] = {}, values[warpSize];
+    memcpy(words, (const void *)&value, sizeof(T));
+    for (uint64_t &word : words) {
+        unsigned present = kiln_host_exchange(mask, word, values);
+        if (source >= 0 && source < warpSize && (present >> source & 1))
+            word = values[source];
+    }
+    memcpy((void *)&value, words, sizeof(T));
+    return value;
 }
 
-template <class T, class Combine> inline T fold(unsigned mask, T value, T result, Combine combine) {
-    uint64_t values[warpSize];
-    unsigned present = kiln_host_exchange(mask, bits<uint64_t>(value), values);
-    for (int i = 0; i < warpSize; i++)
-        if (present >> i & 1)
-            result = combine(result, bits<T>(values[i]), i);
-    return result;
-}
-
-/* Stops template deduction, so that atomicAdd(&some_float, 1) converts as it does in CUDA. */
-template <class T> using same = typename std::enable_if<true, T>::type;
-
-template <class T, class Update> inline T update(T *address, Update next) {
-    T old, wanted;
-    __atomic_load(address, &old, __ATOMIC_RELAXED);
-    do
-        wanted = next(old);
-    while (!__atomic_compare_exchange(address, &old, &wanted, true, __ATOMIC_SEQ_CST,
-                                      __ATOMIC_RELAXED));
-    /* An operation that changes nothing is how kernels spin, perhaps on a thread of this block. */
-    if (memcmp(&old, &wanted, sizeof old) == 0)
-        kiln_host_yield();
-    return old;
+/* Shared addresses are offsets that fit 32 bits. A block's static and dynamic shared memory are
+ * thread-local, and so lie close together. */
+inline uintptr_t shared_origin() {
+    return (uintptr_t)kiln_host_dynamic_shared() - (1U << 30);
 }
 
 } // namespace kiln_host
@@ -82,8 +69,11 @@ inline T __shfl_xor_sync(unsigned mask, T value, int lanes, int width = warpSize
 }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
-    return kiln_host::fold(mask, predicate ? 1U : 0U, 0U,
-                           [](unsigned all, unsigned one, int lane) { return all | one << lane; });
+    uint64_t values[warpSize];
+    unsigned present = kiln_host_exchange(mask, predicate != 0, values), votes = 0;
+    for (int lane = 0; lane < warpSize; lane++)
+        votes |= (unsigned)values[lane] << lane;
+    return votes & present;
 }
 
 // clang-format off
@@ -92,28 +82,22 @@ inline int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask,
 inline void __syncwarp(unsigned mask = ~0U) { __ballot_sync(mask, 0); }
 // clang-format on
 
-#define KILN_ATOMIC_IN_SCOPE(name, expression)                                                \
-    template <class T> inline T name(T *address, kiln_host::same<T> value) {                  \
-        return kiln_host::update(address, [=](T old) { return (void)old, (T)(expression); }); \
-    }
-#define KILN_ATOMIC(name, expression)              \
-    KILN_ATOMIC_IN_SCOPE(name, expression)         \
-    KILN_ATOMIC_IN_SCOPE(name##_block, expression) \
-    KILN_ATOMIC_IN_SCOPE(name##_system, expression)
-KILN_ATOMIC(atomicAdd, old + value)
-KILN_ATOMIC(atomicSub, old - value)
-KILN_ATOMIC(atomicExch, value)
-KILN_ATOMIC(atomicMin, value < old ? value : old)
-KILN_ATOMIC(atomicMax, value > old ? value : old)
-KILN_ATOMIC(atomicAnd, value &old)
-KILN_ATOMIC(atomicOr, value | old)
-KILN_ATOMIC(atomicXor, value ^ old)
-KILN_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
-KILN_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
-#undef KILN_ATOMIC
-#undef KILN_ATOMIC_IN_SCOPE
+/* The lanes that come to the same line of the source count as running together. */
+inline unsigned __activemask(unsigned line = __builtin_LINE()) {
+    return kiln_host_converge(line);
+}
 
-template <class T>
-inline T atomicCAS(T *address, kiln_host::same<T> expected, kiln_host::same<T> value) {
-    return kiln_host::update(address, [=](T old) { return old == expected ? value : old; });
+inline size_t __cvta_generic_to_shared(const void *address) {
+    return (uintptr_t)address - kiln_host::shared_origin();
+}
+
+inline void *__cvta_shared_to_generic(size_t address) {
+    return (void *)(kiln_host::shared_origin() + address);
+}
+
+/* Counts nanoseconds, as a GPU of 1 GHz would count cycles. */
+inline long long clock64() {
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
 }

@@ -41,9 +41,13 @@ KILN_VECTORS(float, float)
 KILN_VECTORS(double, double)
 #undef KILN_VECTORS
 
+/* The dim3 of HIP's headers: see hip/hip_runtime_api.h. */
+struct kiln_hip_dim3;
+
 struct dim3 {
     unsigned x, y, z;
     constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
     constexpr dim3(uint3 from) : x(from.x), y(from.y), z(from.z) {}
     constexpr operator uint3() const { return {x, y, z}; }
+    operator const kiln_hip_dim3 &() const;
 };

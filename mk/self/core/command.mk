@@ -12,7 +12,7 @@ $(tool_objects): extra += $(command_flags)
 $(BUILD)/bin/kiln: $(tool_objects) $(out)/libkiln.a
 	$(call quiet,LD) $(link) $^ $(command_libs) $(libs) -o $@
 
-rule_files := $(wildcard mk/*.mk mk/*.py mk/include/*.* mk/include/*/*.* mk/include/*/*/*.* mk/include/*/*/*/*.*)
+rule_files := $(wildcard mk/*.mk mk/*.py) $(sort $(shell find mk/include -type f))
 shipped_rules := $(rule_files:mk/%=share/kiln/%) share/kiln/include/host/kiln_host_abi.h
 
 $(BUILD)/share/kiln/%: mk/%

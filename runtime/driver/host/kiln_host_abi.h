@@ -48,6 +48,9 @@ uint32_t kiln_host_barrier(int predicate, uint32_t *out_threads);
 /* Waits for the live lanes of `mask`, and gives each lane's value. Returns those lanes. */
 uint32_t kiln_host_exchange(uint32_t mask, uint64_t value, uint64_t out[KILN_HOST_WARP_SIZE]);
 
+/* Returns the lanes of the warp that wait at the same `place`, a line of the source. */
+uint32_t kiln_host_converge(uint32_t place);
+
 /* Lets the block's other threads run, so that a spin lock makes progress. */
 void kiln_host_yield(void);
 

@@ -4,6 +4,7 @@
 #include "declared.h"
 #include "hip_flags.h"
 #include "image.h"
+#include "portable/portable.h"
 #include "scratch.h"
 
 #define IR_SOURCES " ll bc "
@@ -54,12 +55,10 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
     TRY(hip_find_compiler(draft, target, &compiler));
     TRY(recipe_require(draft, "min_hip", compiler.command.at[0], compiler.release));
     TRY(hip_read_flags(draft, &flags));
-    const char *headers = str_format("%s/share/kiln/include", process_prefix());
     /* The compilation unit's id and folder would tie the IR to where the project is. */
-    strings_add(&compiler.command,
-                STRINGS("-S", "-emit-llvm", "-O3", "-std=c++17", "-fuse-cuid=none",
-                        "-fdebug-compilation-dir=.", "-I", str_format("%s/hip", headers), "-I",
-                        str_format("%s/empty", headers), "-include", "kiln_hip.h"));
+    strings_add(&compiler.command, STRINGS("-S", "-emit-llvm", "-O3", "-std=c++17",
+                                           "-fuse-cuid=none", "-fdebug-compilation-dir=."));
+    TRY(portable_add_flags(draft, "hip", &compiler.command));
     if (toolchain_is_relocatable(draft))
         PUSH(compiler.command, "-fgpu-rdc");
     TRY(flags_add_to_front_end(draft, &flags, &compiler.command));
@@ -152,7 +151,10 @@ static bool compile(const job *step, const char *depfile, span *out) {
         TRY(job_run(step, "list-headers", arguments, true));
         listing = (strings){0};
     }
-    return job_produce(step, "compile", source_arguments(step, listing), ".ll", false, out);
+    if (!job_produce(step, "compile", source_arguments(step, listing), ".ll", false, out) ||
+        !portable_refuse_inline_ptx(*out))
+        return portable_explain_failure(step, "compile", source_arguments(step, (strings){0}));
+    return portable_warn_of_vanished_code(step, depfile);
 }
 
 static bool import(const job *step, span *out) {

@@ -4,14 +4,12 @@
 #include "toolchain.h"
 
 #include "declared.h"
-#include "format.h"
-#include "host/kiln_host_abi.h"
+#include "hip/hip_find.h"
+#include "host_constructors.h"
+#include "host_entries.h"
 #include "lower.h"
-#include "names.h"
 #include "platform_find.h"
-#include "scratch.h"
-
-enum { SECTION_RETAINED = 1 << 21 };
+#include "portable/portable.h"
 
 static bool find_compiler(recipe_draft *draft, const build_target *target, strings *out,
                           const char **out_version, const char **out_executor) {
@@ -25,12 +23,12 @@ static bool find_compiler(recipe_draft *draft, const build_target *target, strin
                 fail_message(), toolchain_skip_hint(target));
 }
 
-/* Kernels pun types freely, and nvcc lets them. */
+/* Kernels pun types and narrow values freely, and nvcc lets them. */
 static strings code_flags(recipe_draft *draft) {
     strings flags = {0};
     strings_add(&flags, STRINGS("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden",
                                 "-fno-strict-aliasing", "-ffunction-sections", "-fdata-sections",
-                                "-Wno-attributes", "-Wno-psabi"));
+                                "-Wno-attributes", "-Wno-narrowing", "-Wno-psabi"));
     strings_add(&flags, toolchain_code_flags(draft, "host_flags"));
     return flags;
 }
@@ -40,17 +38,40 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
     const char *version, *executor;
     TRY(find_compiler(draft, target, &compiler, &version, &executor));
     strings_add(&preprocess, compiler);
-    strings_add(&preprocess,
-                STRINGS("-E", "-x", "c++", "-std=gnu++17", "-I",
-                        str_format("%s/share/kiln/include/host", process_prefix()), "-I",
-                        str_format("%s/share/kiln/include/empty", process_prefix()), "-include",
-                        "kiln_host.h"));
+    strings_add(&preprocess, STRINGS("-E", "-x", "c++", "-std=gnu++17"));
+    TRY(portable_add_flags(draft, "host", &preprocess));
+    const char *hip_headers = hip_find_headers(draft);
+    if (hip_headers)
+        strings_add(&preprocess, STRINGS("-idirafter", hip_headers, "-DKILN_HIP_HEADERS"));
+    bool clang = strstr(version, "clang");
+    recipe_put(draft, "constinit",
+               STRINGS(clang ? "__attribute__((require_constant_initialization))" : "__constinit"));
     TRY(toolchain_add_flags(draft, "host_flags", &preprocess));
     recipe_put(draft, "preprocess", preprocess);
+    toolchain_record_search_path(draft, preprocess);
     strings_add(&compiler, code_flags(draft));
     strings_add(&compiler, STRINGS("-O0", "-gdwarf-4", "-fno-lto", "-c"));
+    /* Otherwise a class with virtual functions is only declared, and its fields are unknown. */
+    PUSH(compiler, clang ? "-fstandalone-debug" : "-femit-class-debug-always");
     recipe_put(draft, "survey", compiler);
     return true;
+}
+
+static void put_link(recipe_draft *draft, strings compiler, const char *executor) {
+    /* With these, the compiler links in a constructor that changes the floating-point mode. */
+    static const char mode_flags[] = " -Ofast -ffast-math -funsafe-math-optimizations -mdaz-ftz "
+                                     "-mpc32 -mpc64 -mpc80 -ffp-model=fast -ffp-model=aggressive ";
+    strings linker = {0};
+    EACH(i, compiler)
+        if (!span_in(str_span(compiler.at[i]), mode_flags))
+            PUSH(linker, compiler.at[i]);
+    recipe_put(draft, "linker", linker);
+    /* Only what kernels reach is kept, so the source's host code need not link. */
+    recipe_put(draft, "link",
+               STRINGS(executor, "-shared", "-pthread",
+                       "-Wl,--gc-sections,--no-undefined,--build-id=none", "-Xlinker",
+                       str_format("--version-script=%s/share/kiln/include/host/exports.map",
+                                  process_prefix())));
 }
 
 static bool configure_assemble(recipe_draft *draft, const build_target *target) {
@@ -67,19 +88,9 @@ static bool configure_assemble(recipe_draft *draft, const build_target *target) 
                        kiln_hash_hex(kiln_hash_bytes(bytes.data, bytes.size)).text));
     recipe_put(draft, "flags", flags);
     recipe_put(draft, "assemble", compiler);
-    /* Only what kernels reach is kept, so the source's host code need not link. */
-    recipe_put(draft, "link",
-               STRINGS(executor, "-shared", "-pthread",
-                       "-Wl,--gc-sections,--no-undefined,--build-id=none", "-Xlinker",
-                       str_format("--version-script=%s/share/kiln/include/host/exports.map",
-                                  process_prefix())));
+    put_link(draft, compiler, executor);
     return true;
 }
-
-typedef struct {
-    elf_file file;
-    type_reader reader;
-} survey;
 
 static const char *survey_path(const char *ir_path) {
     return str_format("%s.o", ir_path);
@@ -94,107 +105,45 @@ static bool read_survey(const char *ir_path, survey *out) {
     return true;
 }
 
-static bool is_marked(const elf_symbol *symbol, unsigned kind) {
-    return elf_symbol_is(symbol, kind) && (symbol->section->header.sh_flags & SECTION_RETAINED) &&
-           !strchr(symbol->name, '.') && !str_starts(symbol->name, "_ZZ");
-}
-
-static void export_as(buffer *out, const char *declaration, const char *prefix,
-                      const char *symbol) {
-    buf_format(out, "extern __attribute__((visibility(\"default\"))) %s __asm__(\"%s%s\");\n",
-               declaration, prefix, symbol);
-}
-
-/* Returns the function that each thread runs. The scratch's address follows the arguments. */
-static const char *write_scratch(const program *plan, const char *symbol, const char *weak,
-                                 size_t number, buffer *out) {
-    const routine *user = program_user(plan, symbol);
-    if (!user)
-        return str_format("kiln_kernel%zu::call", number);
-    const char *note = scratch_note(plan, user, (const char[]){KILN_HIDDEN_SCRATCH, 0});
-    const char *variable =
-        str_format("const unsigned char kiln_note%zu[%zu]", number, strlen(note));
-    export_as(out, str_format("%s%s", weak, variable), SCRATCH_NOTE_PREFIX, symbol);
-    buf_format(out, "%s = {%s};\n", variable, scratch_note_numbers(note));
-    return str_format(
-        "[](void **args) { ::kiln::detail::enter_kernel(args[kiln_kernel%zu::describe().count], "
-        "%u); kiln_kernel%zu::call(args); }",
-        number, (unsigned)scratch_stride(user), number);
-}
-
-/* A template's instance may be in several files of one link. */
-static const char *weakness(const elf_symbol *symbol) {
-    return ELF64_ST_BIND(symbol->entry.st_info) > STB_GLOBAL ? "__attribute__((weak)) " : "";
-}
-
-static void write_entry(survey *found, const program *plan, const elf_symbol *symbol, size_t number,
-                        buffer *out) {
-    symbol_name name = name_of_symbol(symbol->name);
-    const die *function = type_reader_function(&found->reader, &found->file, symbol);
-    const char *address =
-        *name.parameters
-            ? str_format("static_cast<void (*)%s>(&::%s)", name.parameters, name.source)
-            : str_format("&::%s", function ? dwarf_qualified_name(&found->reader.debug, function)
-                                           : symbol->name);
-    buf_format(out, "using kiln_kernel%zu = ::kiln_host::kernel<decltype(%s), %s>;\n", number,
-               address, address);
-    const char *entry = str_format("int kiln_entry%zu(kiln_host_launch *launch)", number);
-    const char *params = str_format("const kiln_kernel%zu::layout kiln_params%zu", number, number);
-    const char *weak = weakness(symbol),
-               *body = write_scratch(plan, symbol->name, weak, number, out);
-    export_as(out, str_format("%s%s", weak, entry), KILN_HOST_ENTRY_PREFIX, symbol->name);
-    export_as(out, str_format("%s%s", weak, params), KILN_HOST_PARAMS_PREFIX, symbol->name);
-    buf_format(out,
-               "%s { return kiln_host_run(launch, %s); }\n%s = "
-               "kiln_kernel%zu::describe();\n",
-               entry, body, params, number);
-}
-
-static void write_global(const char *symbol, const char *name, size_t number, buffer *out) {
-    const char *global = str_format("const kiln_host_global kiln_global%zu", number);
-    /* Two files of one link may each have a static variable of this name. */
-    export_as(out, str_format("__attribute__((weak)) %s", global), KILN_HOST_GLOBAL_PREFIX, symbol);
-    buf_format(out, "%s = {(const void *)&::%s, sizeof(::%s)};\n", global, name, name);
+static bool run_survey(const job *step, strings source, const char *depfile, span *out_lowered) {
+    strings arguments = {0};
+    span preprocessed;
+    const char *unit = file_temporary(step->output, ".ii"),
+               *object = file_temporary(step->output, ".o");
+    strings_add(&arguments, STRINGS("-MD", "-MF", depfile));
+    strings_add(&arguments, source);
+    TRY(job_produce(step, "preprocess", arguments, ".ii", false, &preprocessed));
+    TRY(lower_cuda(step->source, preprocessed, record_value(step->recipe, "constinit"),
+                   out_lowered));
+    TRY(file_write(unit, *out_lowered));
+    TRY(job_run(step, "survey", STRINGS(unit, "-o", object), false));
+    return file_rename(object, survey_path(step->output));
 }
 
 static bool compile(const job *step, const char *depfile, span *out) {
-    span preprocessed, lowered;
+    strings source = {0};
+    span lowered;
     survey found;
-    const char *unit = file_temporary(step->output, ".ii"),
-               *object = file_temporary(step->output, ".o");
-    TRY(job_produce(step, "preprocess", STRINGS("-MD", "-MF", depfile, step->source), ".ii", false,
-                    &preprocessed));
-    TRY(lower_cuda(step->source, preprocessed, &lowered) && file_write(unit, lowered));
-    TRY(job_run(step, "survey", STRINGS(unit, "-o", object), false) &&
-        file_rename(object, survey_path(step->output)));
-    program plan;
-    TRY(read_survey(step->output, &found) && scratch_plan_object(&found.file, &plan));
     buffer text = {0};
+    if (str_equal(path_extension(step->source), "hip"))
+        PUSH(source, "-DKILN_HIP_SOURCE");
+    PUSH(source, step->source);
+    if (!run_survey(step, source, depfile, &lowered))
+        return portable_explain_failure(step, "preprocess", source);
+    TRY(portable_warn_of_vanished_code(step, depfile));
     buf_add(&text, lowered.data, lowered.size);
-    buf_text(&text, "\n# 1 \"<kiln's entry points>\"\n");
-    EACH(i, found.file.symbols) {
-        const elf_symbol *symbol = &found.file.symbols.at[i];
-        if (is_marked(symbol, STT_FUNC))
-            write_entry(&found, &plan, symbol, i, &text);
-        else if (is_marked(symbol, STT_OBJECT))
-            write_global(symbol->name, name_of_symbol(symbol->name).source, i, &text);
-    }
+    TRY(read_survey(step->output, &found));
+    TRY(host_write_entries(&found, &text));
     *out = buf_span(&text);
     return true;
 }
 
-static bool add_stamp(const job *step, span text, kiln_hash fingerprint, span *out_ir) {
+static bool add_stamp(const job *step, span ir, kiln_hash fingerprint, span *out) {
     (void)step;
-    static const char stamp[] = "const unsigned char kiln_stamp[16]";
-    buffer out = {0};
-    buf_add(&out, text.data, text.size);
-    export_as(&out, stamp, KILN_STAMP_SYMBOL, "");
-    buf_format(&out, "%s = {", stamp);
-    for (size_t i = 0; i < sizeof fingerprint.bytes; i++)
-        buf_format(&out, "%u,", fingerprint.bytes[i]);
-    buf_text(&out, "};\n");
-    write_global(KILN_STAMP_SYMBOL, "kiln_stamp", SIZE_MAX, &out);
-    *out_ir = buf_span(&out);
+    buffer text = {0};
+    buf_add(&text, ir.data, ir.size);
+    host_write_stamp(fingerprint, &text);
+    *out = buf_span(&text);
     return true;
 }
 
@@ -202,13 +151,18 @@ static bool link_objects(const job *step, strings inputs, span *out) {
     strings arguments = {0};
     strings_add(&arguments, inputs);
     strings_add(&arguments, record_values(step->recipe, "link"));
-    return job_produce(step, "assemble", arguments, ".so", false, out);
+    return job_produce(step, "linker", arguments, ".so", false, out);
 }
 
 static bool assemble(const job *step, const char *ir_path, span *out) {
-    return step->relocatable
-               ? job_produce(step, "assemble", STRINGS("-c", ir_path), ".o", false, out)
-               : link_objects(step, STRINGS(ir_path), out);
+    span compiled;
+    TRY(job_produce(step, "assemble", STRINGS("-fno-lto", "-c", ir_path), ".o", false, &compiled));
+    TRY(host_drop_constructors(compiled, out));
+    if (step->relocatable)
+        return true;
+    const char *object = file_temporary(step->output, ".o");
+    TRY(file_write(object, *out));
+    return link_objects(step, STRINGS(object), out);
 }
 
 static bool declare(const job *step, const char *ir_path, signatures *out) {
@@ -217,7 +171,7 @@ static bool declare(const job *step, const char *ir_path, signatures *out) {
     TRY(read_survey(ir_path, &found));
     EACH(i, found.file.symbols) {
         const elf_symbol *symbol = &found.file.symbols.at[i];
-        const die *function = is_marked(symbol, STT_FUNC)
+        const die *function = host_is_marked(symbol, STT_FUNC)
                                   ? type_reader_function(&found.reader, &found.file, symbol)
                                   : NULL;
         if (function)
@@ -242,12 +196,13 @@ static const char *empty_ir(const prepared_ir *beside) {
 }
 
 static strings editor_command(records recipe, const char *source) {
-    (void)source;
     strings argv = record_values(recipe, "preprocess");
     EACH(i, argv)
         if (str_equal(argv.at[i], "-E"))
             argv.at[i] = "-c";
     PUSH(argv, "-DKILN_EDITOR");
+    if (str_equal(path_extension(source), "hip"))
+        PUSH(argv, "-DKILN_HIP_SOURCE");
     return argv;
 }
 
@@ -255,7 +210,7 @@ const toolchain host_toolchain = {
     .vendor = KILN_VENDOR_HOST,
     .sources = " cu hip ",
     .ir_sources = " ",
-    .environment = " ",
+    .environment = " CUDA_HOME CUDA_PATH ROCM_PATH HIP_PATH ",
     .example_target = "host",
     .ir_extension = "ii",
     .object_extension = ".o",

@@ -6,6 +6,7 @@
 #include "fiber.h"
 #include "host/kiln_host_abi.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -20,13 +21,16 @@ enum { STACK_BYTES = 640 << 10, GUARD_BYTES = 64 << 10, MOST_WORKERS = 256, STAC
 /* Each stack takes two of the 65,530 mappings that Linux allows a process. */
 enum { MOST_STACKS = 16384 };
 
-typedef enum { NEW, READY, AT_BARRIER, AT_WARP, DONE } thread_state;
+/* The turns that lanes wait for others which only yield, before they take those to be spinning. */
+enum { CONVERGENCE_PATIENCE = 256 };
+
+typedef enum { NEW, READY, AT_BARRIER, AT_WARP, CONVERGING, DONE } thread_state;
 
 typedef struct {
     kiln_fiber fiber;
     char *stack;
     thread_state state;
-    uint32_t index[3], mask;
+    uint32_t index[3], mask, turns_waited;
     uint64_t value, *results;
 } thread;
 
@@ -107,6 +111,12 @@ uint32_t kiln_host_exchange(uint32_t mask, uint64_t value, uint64_t out[KILN_HOS
     return suspend(AT_WARP)->mask;
 }
 
+uint32_t kiln_host_converge(uint32_t place) {
+    self->current->value = place;
+    self->current->turns_waited = 0;
+    return suspend(CONVERGING)->mask;
+}
+
 static void thread_main(void) {
     self->grid->body(self->grid->launch->args);
     suspend(DONE);
@@ -167,18 +177,46 @@ static void release_lanes(thread *warp, uint32_t lanes, const thread *first) {
     }
 }
 
+/* Once the warp's other lanes have stopped, releases those at the earliest place, which may then
+ * catch up with the rest as lanes do after a branch. */
+static void release_converged(thread *warp, uint32_t lanes) {
+    thread *first = NULL;
+    bool running = false;
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        running |= warp[lane].state == READY;
+        if (warp[lane].state == CONVERGING && (!first || warp[lane].value < first->value))
+            first = &warp[lane];
+    }
+    if (!first || (running && first->turns_waited++ < CONVERGENCE_PATIENCE))
+        return;
+    uint32_t together = 0;
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        if (warp[lane].state == CONVERGING && warp[lane].value == first->value)
+            together |= 1U << lane;
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        if (together >> lane & 1) {
+            warp[lane].mask = together;
+            warp[lane].state = READY;
+        }
+    }
+}
+
+static void release_warp(thread *warp, uint32_t lanes) {
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        if (warp[lane].state == AT_WARP)
+            release_lanes(warp, lanes, &warp[lane]);
+    release_converged(warp, lanes);
+}
+
 /* Wakes what can go on. Returns whether any thread is left. */
 static bool release(worker *on) {
     uint32_t count = on->grid->threads, live = 0, waiting = 0, votes = 0;
     bool ready = false;
     for (uint32_t i = 0; i < count; i++) {
         thread *next = &on->threads[i];
-        uint32_t base = i - i % KILN_HOST_WARP_SIZE;
-        if (next->state == AT_WARP)
-            release_lanes(&on->threads[base],
-                          count - base < KILN_HOST_WARP_SIZE ? count - base : KILN_HOST_WARP_SIZE,
-                          next);
-        ready = ready || next->state == READY;
+        if (i % KILN_HOST_WARP_SIZE == 0)
+            release_warp(next, count - i < KILN_HOST_WARP_SIZE ? count - i : KILN_HOST_WARP_SIZE);
+        ready |= next->state == READY;
         live += next->state != DONE;
         waiting += next->state == AT_BARRIER;
         votes += next->state == AT_BARRIER && next->value;
@@ -207,7 +245,7 @@ static void run_block(worker *on, uint64_t block) {
         on->threads[i].state = NEW;
     do {
         for (uint32_t i = 0; i < job->threads && !job->failed; i++)
-            if (on->threads[i].state <= READY)
+            if (on->threads[i].state == NEW || on->threads[i].state == READY)
                 resume(on, &on->threads[i]);
     } while (!job->failed && release(on));
 }
@@ -242,6 +280,11 @@ int kiln_host_run(kiln_host_launch *launch, void (*body)(void **args)) {
                 .body = body,
                 .blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
                 .threads = launch->block[0] * launch->block[1] * launch->block[2]};
+    /* Kernels round to nearest and keep subnormals, whatever the caller's mode. Helpers inherit it.
+     */
+    fenv_t callers_mode;
+    fegetenv(&callers_mode);
+    fesetenv(FE_DFL_ENV);
     pthread_t helpers[MOST_WORKERS];
     uint32_t started = 0;
     /* The caller is a worker too, so a thread that cannot start only costs time. */
@@ -252,5 +295,6 @@ int kiln_host_run(kiln_host_launch *launch, void (*body)(void **args)) {
     work(&job);
     while (started)
         pthread_join(helpers[--started], NULL);
+    fesetenv(&callers_mode);
     return job.failed;
 }

@@ -1,0 +1,18 @@
+/* The part of CUDA that AMD and host share, and that nvcc offers without any #include. A target's
+ * own header comes first, with the vector types, barriers, shuffles and ballots. */
+#pragma once
+
+#include "integers.h"
+#include "memory.h"
+#include "rounding.h"
+#include "warp.h"
+
+#include <cuda_runtime.h>
+
+/* Last, so that the vendors' headers do not take it for a sign of nvcc. */
+#ifdef KILN_CUDA_ARCH
+#define __CUDA_ARCH__ KILN_CUDA_ARCH
+#ifndef __CUDACC__
+#define __CUDACC__ 1
+#endif
+#endif
