@@ -13,7 +13,7 @@ from pathlib import Path
 
 from common import BENCH, KILN, WORK, Row, Unavailable, nvcc, timed, tool
 
-ROUNDS = 5
+ROUNDS = 4
 UNTOUCHED = "the untouched binary"
 
 FIRST_STEPS = """

@@ -34,7 +34,7 @@ static bool read_image(const wrapper *module, unsigned index, image *out) {
 }
 
 static bool choose_image(const wrapper *module, const char *device, image *out) {
-    int wanted = atoi(device + 3), best = 0;
+    int wanted = number_in(device + 3), best = 0;
     image next;
     for (unsigned i = 0; read_image(module, i, &next); i++) {
         char *suffix;
@@ -53,6 +53,7 @@ static bool choose_image(const wrapper *module, const char *device, image *out) 
     return best != 0;
 }
 
+/* NOLINTBEGIN(misc-unused-parameters): the vendor's signatures */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): cudart's names */
 void *__cudaRegisterFatBinary(const wrapper *module) {
     return add_module(module, 0x466243b1);
@@ -92,7 +93,7 @@ void __cudaRegisterManagedVar(void *module, int **pointer, const char *device_ad
 char __cudaInitModule(const wrapper *module) {
     if (module->magic != 0x466243b1)
         abort();
-    return start() == 0;
+    return (char)(start() == 0);
 }
 
 int __cudaGetKernel(const symbol **out, const void *address) {
@@ -123,7 +124,7 @@ cudaError_t cudaGetDeviceCount(int *out) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int *out, enum cudaDeviceAttr attribute, int device) {
-    int number = atoi(devices[device] + 3);
+    int number = number_in(devices[device] + 3);
     if (attribute != cudaDevAttrComputeCapabilityMajor &&
         attribute != cudaDevAttrComputeCapabilityMinor)
         abort();
@@ -178,6 +179,7 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, enum cudaFuncAttribute attr
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *out, const void *kernel) {
     return get_attribute(kernel, &out->maxDynamicSharedSizeBytes);
 }
+/* NOLINTEND(misc-unused-parameters) */
 
 IDLE(cudaMemcpy)
 IDLE(cudaDeviceReset)

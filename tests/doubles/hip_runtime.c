@@ -45,6 +45,7 @@ static bool choose_image(const wrapper *module, const char *device, image *out) 
     return false;
 }
 
+/* NOLINTBEGIN(misc-unused-parameters): the vendor's signatures */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): HIP's names */
 void *__hipRegisterFatBinary(const wrapper *module) {
     return add_module(module, 0x48495046);
@@ -83,7 +84,7 @@ hipError_t hipGetDeviceCount(int *out) {
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *out, int device) {
     memset(out, '?', sizeof *out);
-    strcpy(out->gcnArchName, devices[device]);
+    snprintf(out->gcnArchName, sizeof out->gcnArchName, "%s", devices[device]);
     return start();
 }
 
@@ -128,6 +129,7 @@ hipError_t hipFuncSetAttribute(const void *kernel, hipFuncAttribute attribute, i
 hipError_t hipFuncGetAttributes(struct hipFuncAttributes *out, const void *kernel) {
     return get_attribute(kernel, &out->maxDynamicSharedSizeBytes);
 }
+/* NOLINTEND(misc-unused-parameters) */
 
 IDLE(hipMemcpy)
 IDLE(hipDeviceReset)

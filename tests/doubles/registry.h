@@ -57,6 +57,10 @@ static uint32_t hash(const char *bytes, size_t size) {
     return value;
 }
 
+static int number_in(const char *text) {
+    return (int)strtol(text, NULL, 10);
+}
+
 static const char *own_name(void) {
     Dl_info self;
     if (!dladdr(&lock, &self) || !strstr(self.dli_fname, LIBRARY))
@@ -75,7 +79,7 @@ static void read_devices(void) {
     int length;
     for (int i = 0; list && sscanf(list, " %63s%n", devices[device_count], &length) == 1; i++) {
         list += length;
-        device_count += !visible || atoi(visible) == i;
+        device_count += !visible || number_in(visible) == i;
     }
     started_in = getpid();
     dprintf(1, "double: started\n");
@@ -93,7 +97,7 @@ static void *add_module(const wrapper *module, uint32_t magic) {
     if (module->magic != magic)
         abort();
     for (unsigned i = 0; read_image(module, i, &found); i++)
-        strcat(strcat(targets, " "), found.target);
+        snprintf(targets + strlen(targets), sizeof targets - strlen(targets), " %s", found.target);
     dprintf(1, "double: registered%s\n", targets);
     return (void *)module;
 }

@@ -230,6 +230,13 @@ def test_a_global_cudart_of_another_major_version_is_passed_over(builds, binding
     assert outcome.copies == ["libcudart.so.12"] * 2 and outcome.values == [(0, 0)] * 2
 
 
+@pytest.mark.parametrize("binding", [{}, {"BIND_LAZILY": 1}])
+def test_a_preloaded_replacement_with_no_symbol_versions_gets_every_call(build, project, binding):
+    replacement = project / build.runtime.soname.replace(".so", "-replacement.so")
+    project.run("cc", "-shared", build.double_object, "-o", replacement)
+    assert build.compare("chevrons", "occupancy", LD_PRELOAD=replacement, **binding).copies == [replacement.name] * 2
+
+
 def test_a_preloaded_tracer_still_sees_the_launches(builds, project):
     project.write("tracer.c", '#include <stdio.h>\nint cudaLaunchKernel(void) { dprintf(1, "traced\\n"); return 0; }')
     project.run("cc", "-shared", "-fPIC", "tracer.c", "-o", "tracer.so")

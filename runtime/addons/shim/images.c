@@ -4,6 +4,8 @@
 #include "log.h"
 #include "shim.h"
 
+#include <time.h>
+
 void kiln_shim_add_device(kiln_shim_devices *devices, const char *name) {
     kiln_target target;
     if (!kiln_target_parse(name, &target)) {
@@ -47,16 +49,26 @@ unsigned kiln_shim_rank(const kiln_shim_choice *choice, uint32_t place, const ki
     return missing ? 0 : rank;
 }
 
+static double milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
 kiln_status kiln_shim_decode(kiln_shim_choice *choice, uint32_t place, char *out) {
+    const kiln_image_record *image = kiln_shim_image(choice, place);
+    double start = milliseconds();
     kiln_status status =
         kiln_view_decode_into(choice->view, choice->module->images.first + place, out);
     if (status != KILN_OK) {
         choice->damaged = place;
         return status;
     }
-    memset(out + kiln_shim_image(choice, place)->size, 0, KILN_BLOCK_SLACK);
-    kiln_log("shim: library '%s', module '%s': decoded %s", choice->view->name,
-             kiln_view_string(choice->view, choice->module->name), target_of(choice, place));
+    memset(out + image->size, 0, KILN_BLOCK_SLACK);
+    if (image->size)
+        kiln_log("shim: library '%s', module '%s': decoded %s, %.0f kB in %.1f ms",
+                 choice->view->name, kiln_view_string(choice->view, choice->module->name),
+                 target_of(choice, place), image->size / 1e3, milliseconds() - start);
     return KILN_OK;
 }
 

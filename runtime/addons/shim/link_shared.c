@@ -26,6 +26,16 @@ static void close_scope(void *scope) {
         dlclose(scope);
 }
 
+/* Unlike dlvsym, the dynamic linker takes a function that has no version for any version. A
+ * replacement for the runtime in LD_PRELOAD relies on that. */
+static uintptr_t find_versioned(void *scope, const char *name, const char *version) {
+    uintptr_t first = (uintptr_t)dlsym(scope, name);
+    kiln_loaded library;
+    if (version && kiln_loaded_find(first, &library) && library.defines_versions)
+        return (uintptr_t)dlvsym(scope, name, version);
+    return first;
+}
+
 /* 0 if the binary does not import the witness, or will get it from its own dependencies. */
 static uintptr_t find_witness(const kiln_loaded *binary, const char *witness, void *global) {
     kiln_loaded_import import;
@@ -35,8 +45,7 @@ static uintptr_t find_witness(const kiln_loaded *binary, const char *witness, vo
         /* Under lazy binding, the slot points into the binary's own PLT until the first call. */
         if (!kiln_loaded_holds(binary, *import.slot))
             return *import.slot;
-        const char *version = kiln_loaded_version(binary, &import);
-        return (uintptr_t)(version ? dlvsym(global, witness, version) : dlsym(global, witness));
+        return find_versioned(global, witness, kiln_loaded_version(binary, &import));
     }
     return 0;
 }

@@ -61,6 +61,7 @@ void kiln_loaded_read(const struct dl_phdr_info *info, kiln_loaded *out) {
     out->strings = dynamic_table(out, DT_STRTAB);
     out->versions = dynamic_table(out, DT_VERSYM);
     out->needed_versions = dynamic_table(out, DT_VERNEED);
+    out->defines_versions = dynamic_value(out, DT_VERDEF) != 0;
     out->relocations[0] = relocations(out, DT_JMPREL, DT_PLTRELSZ, 0);
     out->relocations[1] = relocations(out, DT_RELA, DT_RELASZ, dynamic_value(out, DT_RELACOUNT));
 }

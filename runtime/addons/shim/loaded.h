@@ -21,6 +21,7 @@ typedef struct {
     const char *strings;
     const Elf64_Versym *versions;
     const Elf64_Verneed *needed_versions;
+    bool defines_versions;
     kiln_relocations relocations[2]; /* the PLT's, and the others that have a symbol */
 } kiln_loaded;
 

@@ -155,7 +155,7 @@ void *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor) {
         register_with_runtime(module, wrapper);
     }
     kiln_lock_release(&kiln_shim_lock);
-    return module;
+    return module; /* NOLINT(clang-analyzer-unix.Malloc): its binary still holds it */
 }
 
 static kiln_shim_call *add_call(kiln_shim_module *module, kiln_shim_entry entry,

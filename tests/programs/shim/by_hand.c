@@ -43,6 +43,6 @@ __attribute__((constructor)) static void register_module(void) {
 int main(int argc, char **argv) {
     /* As the host side of every kernel does. */
     RUNTIME(PopCallConfiguration)();
-    call(argc > 1 ? atoi(argv[1]) : 0, &kernel);
+    call(argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0, &kernel);
     return 0;
 }
