@@ -1,10 +1,11 @@
-# cmake -Dfolder=DIR -Dmake=PROGRAM -P kilnDepfile.cmake: tells Ninja, in DIR/built.d, when to run Make
-# again. The list is Make's own, so it holds whatever the rules read, and the tools that the recipes name.
+# cmake -Dfolder=DIR -Dmake=PROGRAM -P kilnDepfile.cmake: lists in DIR/built.d the files that the rules
+# read. kilnCheck.cmake runs before Ninja has generated anything, so this is how Ninja knows to run Make
+# after it has changed one of them.
 cmake_policy(VERSION 3.20...3.25)
 
 set(ENV{LC_ALL} C)
 unset(ENV{MAKEFLAGS})
-execute_process(COMMAND "${make}" -r -n --debug=v -f "${folder}/Makefile" kernels
+execute_process(COMMAND "${make}" -r -n --debug=v -f "${folder}/Makefile" kiln.embedded
   OUTPUT_VARIABLE trace COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "(Considering target file|Reading makefile) '[^\n]*'" considered "${trace}")
 if(NOT considered MATCHES "Considering")
@@ -12,20 +13,7 @@ if(NOT considered MATCHES "Considering")
 endif()
 list(TRANSFORM considered REPLACE "^[^']*'(.*)'$" "\\1")
 
-set(recipes ${considered})
-list(FILTER recipes INCLUDE REGEX "\\.recipe$")
-foreach(recipe IN LISTS recipes)
-  # Both the name that was asked for and the file that it leads to, since either can change.
-  file(STRINGS "${recipe}" tools ENCODING UTF-8 REGEX "^(kiln|file|program)\t.*, ([0-9]+ bytes, modified|contents )")
-  list(TRANSFORM tools REPLACE "^[a-z]+\t([^\t]*)\t(.*), ([0-9]+ bytes, modified|contents ).*" "\\1;\\2")
-  list(APPEND considered ${tools})
-endforeach()
 list(REMOVE_DUPLICATES considered)
-list(REMOVE_ITEM considered kernels)
-
-# Until a tuning file exists, its name here has Ninja ask Make every time.
-include("${folder}/settings.cmake")
-set(awaited ${variable.${name}.tuning})
 
 function(escape out path)
   string(REPLACE "$" "$$" path "${path}")
@@ -37,14 +25,12 @@ endfunction()
 file(REAL_PATH "${folder}" own)
 escape(text "${folder}/built")
 string(APPEND text ":")
-foreach(word IN LISTS considered awaited)
+foreach(word IN LISTS considered)
   cmake_path(ABSOLUTE_PATH word OUTPUT_VARIABLE path)
-  set(real "${path}")
-  if(EXISTS "${path}")
-    file(REAL_PATH "${path}" real)
-  elseif(NOT word IN_LIST awaited)
+  if(NOT EXISTS "${path}")
     continue()
   endif()
+  file(REAL_PATH "${path}" real)
   cmake_path(IS_PREFIX own "${real}" working)
   if(NOT working)
     escape(path "${path}")

@@ -3,12 +3,25 @@
 # kiln.mk does the building. This file records a library's settings, kilnMakefile.cmake turns them into
 # the Makefile that a user would have written, and Make runs it in the folder of the CMakeLists.txt.
 
+include("${CMAKE_CURRENT_LIST_DIR}/kilnLanguages.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/kilnPaths.cmake")
 
 # Appends `set(name value)` to `settings`, to be read back once its generator expressions are evaluated.
 function(_kiln_record name value)
   set(settings "${settings}set([=====[${name}]=====] [=====[${value}]=====])\n" PARENT_SCOPE)
 endfunction()
+
+# Sets the lists kiln_files, kiln_switches and kiln_keywords (keywords of kiln_add_library, by kind),
+# kiln_variables (settings for all libraries) and kiln_shell_settings (those that Make gives a shell).
+macro(_kiln_load_settings_table)
+  get_property(table GLOBAL PROPERTY KILN_SETTINGS_TABLE)
+  if(NOT table)
+    get_target_property(command kiln::command IMPORTED_LOCATION)
+    execute_process(COMMAND "${command}" settings --format cmake OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
+    set_property(GLOBAL PROPERTY KILN_SETTINGS_TABLE "${table}")
+  endif()
+  cmake_language(EVAL CODE "${table}")
+endmacro()
 
 # Sets `out` to a file's absolute path, looking where add_library would.
 function(_kiln_locate out file)
@@ -48,24 +61,13 @@ function(_kiln_take_files variable out_paths)
   set(${out_paths} "${inputs}" PARENT_SCOPE)
 endfunction()
 
-# Sets `out` to NAME=value for the Make variables that serve all libraries.
+# Records the Make variables that serve all libraries, and sets `out` to their names.
 function(_kiln_shared_variables out)
-  if(NOT NVCC AND CMAKE_CUDA_COMPILER MATCHES "nvcc$")
-    set(NVCC "${CMAKE_CUDA_COMPILER}")
-  elseif(NOT NVCC AND CUDAToolkit_NVCC_EXECUTABLE)
-    set(NVCC "${CUDAToolkit_NVCC_EXECUTABLE}")
-  endif()
-  if(NOT DEFINED KILN_LAUNCHER AND CMAKE_CUDA_COMPILER_LAUNCHER)
-    set(KILN_LAUNCHER "${CMAKE_CUDA_COMPILER_LAUNCHER}")
-  endif()
+  _kiln_choose_tools()
   set(KILN_COMPILE_COMMANDS "${CMAKE_BINARY_DIR}/compile_commands.json")
-  if(CMAKE_CXX_COMPILER)
-    separate_arguments(more UNIX_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")
-    set(CXX "${CMAKE_CXX_COMPILER}" ${more})
-  endif()
-  foreach(name IN ITEMS NVCC PTXAS NVLINK NVRTC HIPCC KILN_CLANG KILN_PYTHON CXX XCRUN KILN_PLATFORM KILN_LAUNCHER KILN_SKIP
-          KILN_TOOLS KILN_COMPILE_COMMANDS CUDA_HOME ROCM_PATH HIP_PATH HIP_DEVICE_LIB_PATH
-          KILN_MATRIX_NVCC KILN_MATRIX_TARGETS KILN_MATRIX_DEVICES)
+  list(REMOVE_ITEM kiln_variables KILN_LIBS KILN_BUILD CC)
+  set(names "")
+  foreach(name IN LISTS kiln_variables)
     if(${name})
       _kiln_record("variable.${name}" "${${name}}")
       list(APPEND names ${name})
@@ -104,16 +106,41 @@ function(_kiln_finish name)
   endwhile()
 endfunction()
 
+# Ninja goes by times, so it misses a file that is replaced by an older one, a new header that hides
+# another, and a change to the environment. Make's rules see those. They are asked in the phase in which
+# Ninja brings its own build file up to date, so that an idle build still has no work to do.
+function(_kiln_add_check name)
+  set(root "${CMAKE_CURRENT_BINARY_DIR}/kiln/${name}")
+  foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES ITEMS "")
+    string(REPLACE "$<CONFIG>" "${configuration}" path "${folder}")
+    list(APPEND marks "${path}/suspect")
+  endforeach()
+  foreach(mark IN LISTS marks ITEMS "${root}/checked")
+    if(NOT EXISTS "${mark}")
+      file(WRITE "${mark}" "")
+    endif()
+  endforeach()
+  add_custom_command(OUTPUT "${root}/always" COMMAND "" COMMENT "")
+  set_source_files_properties("${root}/always" PROPERTIES SYMBOLIC TRUE)
+  add_custom_command(OUTPUT "${root}/checked"
+    COMMAND "${CMAKE_COMMAND}" "-Droot=${root}" "-Dmake=${KILN_MAKE}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kilnCheck.cmake"
+    DEPENDS "${root}/always" COMMENT "Checking the inputs of ${name}"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)
+  add_custom_target(${name}-check-inputs DEPENDS "${root}/checked")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${root}/checked")
+endfunction()
+
 # The step that runs Make. It needs `arg_DEPENDS`, `folder`, `inputs` and `outputs` from its caller.
 function(_kiln_add_steps name)
   set(scripts "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   set(run -r --no-print-directory -f "${folder}/Makefile")
   add_custom_command(OUTPUT "${folder}/Makefile"
     COMMAND "${CMAKE_COMMAND}" "-Dfolder=${folder}" -P "${scripts}/kilnMakefile.cmake"
-    DEPENDS "${folder}/settings.cmake" "${scripts}/kilnMakefile.cmake" "${scripts}/kilnPaths.cmake"
+    DEPENDS "${folder}/settings.cmake" "${folder}/languages.cmake" "${folder}/CUDA.cmake" "${folder}/HIP.cmake"
+            "${scripts}/kilnMakefile.cmake" "${scripts}/kilnPaths.cmake"
     COMMENT "Recording the settings of ${name}" VERBATIM)
   set(depends "${folder}/Makefile" ${inputs} ${arg_DEPENDS})
-  set(goals kernels)
+  set(goals kiln.embedded)
   if(CMAKE_EXPORT_COMPILE_COMMANDS)
     # Each time that CMake runs, it writes compile_commands.json anew, without the kernels.
     set(configured "${CMAKE_CURRENT_BINARY_DIR}/kiln/${name}/configured")
@@ -141,24 +168,41 @@ function(_kiln_add_steps name)
       COMMAND ${make} ${goals}
       COMMAND "${CMAKE_COMMAND}" "-Dfolder=${folder}" "-Dmake=${KILN_MAKE}" -P "${scripts}/kilnDepfile.cmake"
       COMMAND "${CMAKE_COMMAND}" -E rename "${folder}/begun" "${folder}/built"
-      DEPENDS ${depends} DEPFILE "${folder}/built.d" COMMENT "Building the kernels of ${name}" USES_TERMINAL ${common})
+      DEPENDS ${depends} "${folder}/suspect" DEPFILE "${folder}/built.d"
+      COMMENT "Building the kernels of ${name}" USES_TERMINAL ${common})
+    _kiln_add_check(${name})
     add_custom_target(${name}-kernels DEPENDS "${folder}/built")
   endif()
   add_custom_target(${name}-matrix COMMAND ${make} kiln-matrix DEPENDS ${depends} USES_TERMINAL ${common})
 endfunction()
 
+# The library <name>_ffi. It needs `all`, `folder` and `linker` from its caller.
+function(_kiln_add_linkable_launchers name)
+  if(NOT linker STREQUAL "C")
+    message(FATAL_ERROR "kiln_add_library(${name} LINKABLE) needs the C language; name it in project()")
+  endif()
+  add_library(${name}_ffi STATIC ${all} "${folder}/embed/${name}_ffi.c")
+  set_target_properties(${name}_ffi PROPERTIES POSITION_INDEPENDENT_CODE TRUE)
+  target_link_libraries(${name}_ffi PUBLIC ${name})
+  add_dependencies(${name}_ffi ${name}-kernels)
+endfunction()
+
 function(kiln_add_library name)
-  # Each is <name>.<keyword in lower case> in Make. SET reaches any other.
-  set(files SOURCES DEVICE_LIBS RELOCATABLE TUNING)
-  set(plain TARGETS FLAGS CUDA_FLAGS PTXAS_FLAGS HIP_FLAGS HOST_FLAGS CONFIG ABI EXPORTS COMPRESS SHARE FRONT_END
-      SPLIT WERROR MIN_CUDA MIN_HIP VARIANTS VARIANTS_EXCLUDE PRUNE BESIDE BESIDE_FOLDER REQUIRE FORBID
-      MAX_REGISTERS MAX_SPILLS MAX_STACK MAX_SHARED METAL_FLAGS)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "" "${files};${plain};DEPENDS;LINK_LIBRARIES;SET")
+  # Each keyword is <name>.<keyword in lower case> in Make. SET reaches a source's own settings.
+  set(kiln_files "")
+  set(kiln_switches "")
+  set(kiln_keywords "")
+  set(kiln_variables "")
+  set(kiln_shell_settings "")
+  _kiln_load_settings_table()
+  list(REMOVE_ITEM kiln_keywords DEPENDS) # CMake makes those itself
+  set(keywords ${kiln_files} ${kiln_switches} ${kiln_keywords})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "" "${keywords};DEPENDS;LINK_LIBRARIES;SET")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
     message(FATAL_ERROR "usage: kiln_add_library(${name} SOURCES file... TARGETS target... [KEYWORD value...]...)")
   endif()
   foreach(keyword IN LISTS arg_KEYWORDS_MISSING_VALUES)
-    if(keyword MATCHES "^(WERROR|PRUNE)$")
+    if(keyword IN_LIST kiln_switches)
       set(arg_${keyword} 1)
     elseif(NOT DEFINED arg_${keyword})
       set(arg_${keyword} "")
@@ -166,8 +210,6 @@ function(kiln_add_library name)
   endforeach()
   if(NOT arg_TARGETS AND KILN_TARGETS)
     set(arg_TARGETS ${KILN_TARGETS})
-  elseif(NOT arg_TARGETS)
-    set(arg_TARGETS ${CMAKE_CUDA_ARCHITECTURES} ${CMAKE_HIP_ARCHITECTURES})
   endif()
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   list(FILTER languages INCLUDE REGEX "^(C|CXX)$")
@@ -184,15 +226,18 @@ function(kiln_add_library name)
     string(APPEND folder "/$<CONFIG>")
   endif()
   set(archive "${folder}/embed/lib${name}.a")
-  set(outputs "${archive}" "${folder}/embed/${name}.h" "${folder}/embed/${name}.kiln")
+  set(outputs "${archive}" "${folder}/embed/${name}.h" "${folder}/embed/${name}.hpp" "${folder}/embed/${name}.kiln")
+  if(arg_LINKABLE)
+    list(APPEND outputs "${folder}/embed/${name}_ffi.c" "${folder}/embed/${name}_ffi.h")
+  endif()
 
   set(settings "")
   set(inputs "")
   _kiln_shared_variables(variables)
-  foreach(keyword IN LISTS files plain)
+  foreach(keyword IN LISTS keywords)
     if(NOT DEFINED arg_${keyword})
       continue()
-    elseif(keyword IN_LIST files)
+    elseif(keyword IN_LIST kiln_files)
       _kiln_take_files(arg_${keyword} paths)
       if(NOT keyword STREQUAL "TUNING") # which need not exist yet
         list(APPEND inputs ${paths})
@@ -220,13 +265,16 @@ function(kiln_add_library name)
   _kiln_record(prefix "${prefix}")
   _kiln_record(source_folder "${CMAKE_CURRENT_SOURCE_DIR}")
   _kiln_record(variables "${variables}")
+  _kiln_record(shell_settings "${kiln_shell_settings}")
   _kiln_record(assignments "${assignments}")
   _kiln_record(implicit_folders "${CMAKE_${language}_IMPLICIT_INCLUDE_DIRECTORIES}")
-  foreach(property IN ITEMS INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_FEATURES CXX_STANDARD)
+  foreach(property IN ITEMS INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FEATURES
+          CXX_STANDARD CUDA_STANDARD HIP_STANDARD CUDA_ARCHITECTURES HIP_ARCHITECTURES)
     _kiln_record(${property} "$<TARGET_PROPERTY:${name},${property}>")
   endforeach()
-  _kiln_record(CUDA_STANDARD "${CMAKE_CUDA_STANDARD}")
+  _kiln_record(configuration "$<UPPER_CASE:$<CONFIG>>")
   file(GENERATE OUTPUT "${folder}/settings.cmake" CONTENT "${settings}" CONDITION "$<COMPILE_LANGUAGE:${language}>")
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL _kiln_record_languages ${name} [[${folder}]] ${language})")
   _kiln_add_steps(${name})
 
   # A real static library, so that every target_* command and install() work on it. kiln's archive has an
@@ -248,5 +296,8 @@ function(kiln_add_library name)
     KILN_FOLDER "${folder}/embed" KILN_HEADER "${folder}/embed/${name}.h" KILN_PACK "${folder}/embed/${name}.kiln")
   target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${folder}/embed>")
   target_link_libraries(${name} INTERFACE kiln::kiln PUBLIC ${arg_LINK_LIBRARIES})
+  if(arg_LINKABLE)
+    _kiln_add_linkable_launchers(${name})
+  endif()
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL _kiln_finish ${name})")
 endfunction()

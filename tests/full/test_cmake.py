@@ -1,11 +1,13 @@
 """kiln_add_library, under Ninja and Make."""
 
 import json
+import os
 import re
+import shutil
 
 import pytest
 
-from harness import NO_DRIVERS, ROOT, TESTS, Project, fill, inspect, need, need_targets
+from harness import NO_DRIVERS, TESTS, Project, cuda_tool, fill, inspect, need
 
 GENERATORS = ["Ninja", "Unix Makefiles"]
 APP = r"""#include "demo.h"
@@ -272,7 +274,86 @@ install(DIRECTORY $<TARGET_PROPERTY:demo,KILN_FOLDER>/ DESTINATION bin FILES_MAT
     assert "demo.max_registers" in build(project, status="fail")
 
 
-def test_every_library_variable_of_the_manual_is_a_keyword():
-    documented = {name for page in (ROOT / "docs").glob("*.md") for name in re.findall(r"^\| `<name>\.([a-z_]{2,})`", page.read_text(), re.M)}
-    keywords = set(re.findall(r"\b[A-Z_]+\b", re.search(r"set\(files .*?cmake_parse_arguments.*?\)", (ROOT / "mk/cmake/kilnLibrary.cmake").read_text(), re.S)[0]))
-    assert "sources" in documented and {name.upper() for name in documented} <= keywords
+def test_every_setting_of_a_library_is_a_keyword(project):
+    table = project.run("kiln", "settings")
+    names = sorted(set(re.findall(r"^\| `<name>(?:\[\.<source>\])?\.([a-z_]+)`", table, re.M)) - {"sources", "depends"})
+    for name in names:
+        project.write(f"{name}.value", "")
+    describe(project, f"kiln_add_library(demo SOURCES a.cu {' '.join(f'{name.upper()} {name}.value' for name in names)})")
+    configure(project)
+    build(project, "--target", "kiln/demo/Makefile")
+    written = dict(re.findall(r"^demo\.(\w+) := (.*)$", (project / "out/kiln/demo/Makefile").read_text(), re.M))
+    assert len(names) > 30 and written == {"sources": "a.cu", **{name: f"{name}.value" for name in names}}
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Ninja Multi-Config"])
+def test_ninja_sees_an_older_file_and_a_header_that_hides_another(project, generator):
+    project.write("a.cu", "#include <value.h>\n" + fill("a", "VALUE"))
+    header = project.write("second/value.h", "#define VALUE 1\n")
+    describe(project, "kiln_add_library(demo SOURCES a.cu TARGETS host FLAGS -Ifirst -Isecond)\n" + LINK_APP)
+    configure(project, generator=generator)
+    app = "out/app" if generator == "Ninja" else "out/Debug/app"
+    build(project)
+    header.write_text("#define VALUE 2\n")
+    os.utime(header, (1e9, 1e9))
+    build(project)
+    assert result(project, app) == 2
+    project.write("first/value.h", "#define VALUE 3\n")
+    build(project)
+    assert result(project, app) == 3
+    idle = build(project)
+    assert "no work to do" in idle and "Configuring" not in idle
+
+
+def planned(project, body, *options, languages="C", env=None):
+    """The variables of the Makefile that CMake writes."""
+    shutil.rmtree(project / "out", ignore_errors=True)
+    project.write("a.cu", fill("a"))
+    describe(project, body, languages)
+    configure(project, *options, env=env)
+    configure(project)  # as the build would run it again, without that environment
+    build(project, "--target", "kiln/demo/Makefile")
+    return dict(re.findall(r"^(\S+) := (.*)$", (project / "out/kiln/demo/Makefile").read_text(), re.M))
+
+
+def test_cmakes_environment_for_cuda_and_hip(project):
+    env = {"CUDAARCHS": "80;90-real", "CUDACXX": "/x/nvcc", "CUDAHOSTCXX": "/x/g++-12", "CUDAFLAGS": "-lineinfo -D A=1",
+           "HIPCXX": "/x/clang++", "HIPFLAGS": "-ffast-math", "CMAKE_CUDA_COMPILER_LAUNCHER": "ccache"}
+    found = planned(project, "kiln_add_library(demo SOURCES a.cu)", "-DCMAKE_BUILD_TYPE=Release", "-DGPU_TARGETS=gfx942", env=env)
+    wanted = {"demo.targets": "80 90-real gfx942", "NVCC": "/x/nvcc", "KILN_CLANG": "/x/clang++", "KILN_LAUNCHER": "ccache",
+              "demo.cuda_flags": "-ccbin=/x/g++-12 -lineinfo -D A=1 -DNDEBUG", "demo.hip_flags": "-ffast-math -DNDEBUG",
+              "demo.host_flags": "-D A=1 -DNDEBUG"}
+    assert {name: found.get(name) for name in wanted} == wanted
+
+
+def test_cmakes_variables_for_cuda_and_hip(project):
+    found = planned(project, """
+set(CMAKE_CUDA_ARCHITECTURES 75)
+kiln_add_library(demo SOURCES a.cu CUDA_FLAGS -DLAST)
+set_target_properties(demo PROPERTIES CUDA_ARCHITECTURES 86)
+string(APPEND CMAKE_CUDA_FLAGS " -gencode arch=compute_80,code=sm_80 --use_fast_math")
+""", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CUDA_FLAGS_DEBUG=-G", "-DCMAKE_CUDA_HOST_COMPILER=/x/g++")
+    assert (found["demo.targets"], found["demo.cuda_flags"]) == ("86", "-ccbin=/x/g++ --use_fast_math -G -DLAST")
+    assert "demo.hip_flags" not in found and "demo.host_flags" not in found
+
+
+def test_options_for_the_cuda_language_reach_nvcc(project):
+    project.write("a.cu", "#if !defined(NDEBUG) || OWN != 3\n#error\n#endif\n" + fill("a"))
+    chosen = project.write("chosen-g++", f'#!/bin/sh\necho "$*" >>{project / "used"}\nexec g++ "$@"\n')
+    chosen.chmod(0o755)
+    describe(project, """
+kiln_add_library(demo SOURCES a.cu TARGETS sm_80)
+target_compile_options(demo PRIVATE -Wall "$<$<COMPILE_LANGUAGE:CUDA>:SHELL:-maxrregcount 24>")
+target_compile_definitions(demo PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:OWN=3>)""", "CXX CUDA")
+    configure(project, f"-DCMAKE_CUDA_COMPILER={cuda_tool('nvcc')}", f"-DCMAKE_CUDA_HOST_COMPILER={chosen}", "-DCMAKE_BUILD_TYPE=Release")
+    (project / "used").unlink()
+    output = build(project, env={"V": "1"})
+    assert re.search(r"ptxas .*maxrregcount.24", output) and "-Wall" not in output and "a.cu" in (project / "used").read_text()
+
+
+def test_linkable_launchers(project):
+    project.write("a.cu", fill("a"))
+    describe(project, "kiln_add_library(demo SOURCES a.cu TARGETS host LINKABLE)")
+    configure(project)
+    build(project)
+    assert re.search(r" T \w*demo\w*_a$", project.run("nm", "out/libdemo_ffi.a"), re.M)
