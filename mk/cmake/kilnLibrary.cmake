@@ -120,7 +120,7 @@ function(_kiln_add_check name)
       file(WRITE "${mark}" "")
     endif()
   endforeach()
-  add_custom_command(OUTPUT "${root}/always" COMMAND "" COMMENT "")
+  add_custom_command(OUTPUT "${root}/always" COMMENT "")
   set_source_files_properties("${root}/always" PROPERTIES SYMBOLIC TRUE)
   add_custom_command(OUTPUT "${root}/checked"
     COMMAND "${CMAKE_COMMAND}" "-Droot=${root}" "-Dmake=${KILN_MAKE}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kilnCheck.cmake"
