@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from harness import TESTS, TOOLS, fill, need, run
+from racing import held_make, second_make
 
 PTX = ".version 8.0\n.target sm_80\n.address_size 64\n.entry {name}(.param .u32 a) {{ ret; }}\n"
 
@@ -115,19 +116,29 @@ class Editor:
 
     def __init__(self, project, choose):
         self.project, self.choose = project, choose
-        self.sources, self.numbers = [], itertools.count()
-        self.settings = {"targets": "host", "flags": "-Iinclude -DOFFSET=0"}
-        self.edit_header()
-        self.edit_nested_header()
-        self.add_source()
+        self.sources, self.numbers, self.deck = [], itertools.count(), []
+        self.settings = {"targets": "host", "depends": "made/made.h", "host_flags": "@options", "cuda_flags": "--options-file options"}
+        self.folder, self.offset, self.relocatable, self.more_flags = "include", 0, False, ""
+        for move in (self.edit_header, self.edit_nested_header, self.edit_options_file, self.retarget_link, self.edit_generator, self.add_source):
+            move()
+        self.write_makefile()
 
     def pick(self, *options):
         return self.choose.choice(options)
 
+    def define(self, path, name):
+        return self.project.write(path, f"#define {name} {next(self.numbers):6}\n")
+
     def write_source(self, name):
-        include, value = self.pick(('#include "value.h"\n', "VALUE"), ("", "7"))
-        kernel = f"k{next(self.numbers) % 3}"
-        self.project.write(name, f"{include}__global__ void {kernel}({self.pick('int', 'float')} *p) {{ *p = {value} + OFFSET; }}\n")
+        includes = "".join(f'#include "{header}.h"\n' for header in ("value", "linked", "made"))
+        kernel = f"k{next(self.numbers) % 3}({self.pick('int', 'float')} *p)"
+        self.project.write(name, f"{includes}__global__ void {kernel} {{ p[0] = VALUE + OFFSET; p[1] = NESTED; p[2] = LINKED; p[3] = MADE; p[4] = OPTION; }}\n")
+
+    def write_makefile(self):
+        flags = f"-Ifirst -I{self.folder} -isystem current -I$(CURDIR)/made -DOFFSET={self.offset} {self.more_flags}"
+        settings = {**self.settings, "flags": flags, "relocatable": self.sources[0] if self.relocatable else ""}
+        self.project.library(dict.fromkeys(self.sources), "sm_80", "\n".join(f"demo.{n} := {v}" for n, v in settings.items()),
+                             "made/made.h: made.in ; mkdir -p made && cp $< $@")
 
     def edit_source(self):
         self.write_source(self.pick(*self.sources))
@@ -146,37 +157,98 @@ class Editor:
         self.sources = self.sources[-1:]
 
     def edit_header(self):
-        self.project.write("include/value.h", self.pick('#include "nested.h"\n', f"#define VALUE {next(self.numbers)}\n"))
+        self.project.write("include/value.h", f'#include "nested.h"\n#define VALUE {next(self.numbers)}\n')
 
     def edit_nested_header(self):
-        self.project.write("include/nested.h", f"#define VALUE {next(self.numbers)}\n")
+        self.define("include/nested.h", "NESTED")
+
+    def edit_and_keep_the_time(self):
+        before = (self.project / "include/nested.h").stat()
+        os.utime(self.define("include/nested.h", "NESTED"), ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    def restore_an_older_source(self):
+        self.write_source(self.sources[0])
+        os.utime(self.project / self.sources[0], (1e9, 1e9))
+
+    def hide_or_reveal_a_header(self):
+        path = self.project / self.pick("first/linked.h", "linked.h")
+        if path.exists():
+            path.unlink()
+        else:
+            os.utime(self.define(path, "LINKED"), (1e9, 1e9))
+
+    def retarget_link(self):
+        release = f"release{next(self.numbers)}"
+        os.utime(self.define(f"{release}/linked.h", "LINKED"), (1e9, 1e9))
+        for path in ("current", "first/linked.h", "linked.h"):
+            (self.project / path).unlink(missing_ok=True)
+        (self.project / "current").symlink_to(release)
+
+    def respell_a_folder(self):
+        self.folder = self.pick(*sorted({"include", "./include/", "include/../include", "$(CURDIR)/include"} - {self.folder}))
+
+    def edit_options_file(self):
+        self.project.write("options", f"-DOPTION={next(self.numbers)}\n")
+
+    def edit_generator(self):
+        self.define("made.in", "MADE")
+
+    def toggle_own_dependency_flags(self):
+        self.more_flags = "" if self.more_flags else "-MMD -MP"
+
+    def toggle_relocatable(self):
+        self.relocatable = not self.relocatable
+
+    def change_flag(self):
+        self.offset = 1 - self.offset
 
     def change_setting(self):
-        name, values = self.pick(("flags", ["-Iinclude -DOFFSET=0", "-Iinclude -DOFFSET=1"]), ("abi", ["", "2"]), ("config", ["", "N=1"]),
-                                 ("compress", ["none", "fast", "default"]), ("ptxas_flags", ["", "-O1"]), ("share", ["exact", "all"]),
-                                 ("variants", ["", "WAY=1,2", "WAY=2"]))
+        name, values = self.pick(("abi", ["", "2"]), ("config", ["", "N=1"]), ("compress", ["none", "fast", "default"]),
+                                 ("ptxas_flags", ["", "-O1"]), ("share", ["exact", "all"]), ("variants", ["", "WAY=1,2", "WAY=2"]))
         self.settings[name] = self.pick(*values)
 
     def change_targets(self):
-        self.settings["targets"] = self.pick("host", "sm_80", "sm_80 sm_86", "compute_80 host")
+        self.settings["targets"] = self.pick("host", "sm_80", "sm_80 sm_86", "sm_80 compute_80 host")
 
     def delete_a_build_file(self):
-        built = sorted(path for path in self.project.path.glob("build/**/*") if path.is_file() and "headers" not in path.parts)
+        built = sorted(path for path in self.project.path.glob("build/**/*") if path.is_file())
         if built:
             self.pick(*built).unlink()
 
+    def edit_during_a_build(self):
+        self.edit_header()
+        with held_make(self.project):
+            self.edit_and_keep_the_time()
+
+    def run_two_makes(self):
+        self.edit_header()
+        with held_make(self.project, self.pick("*", "*.image.*")):
+            self.edit_nested_header()
+            second = second_make(self.project)
+        assert second.wait() == 0
+
     def edit(self):
-        action = self.pick(self.edit_source, self.comment_source, self.add_source, self.remove_source, self.edit_header,
-                           self.edit_nested_header, self.change_setting, self.change_setting, self.change_targets, self.delete_a_build_file)
-        action()
-        self.project.library(dict.fromkeys(self.sources), "sm_80", "\n".join(f"demo.{n} := {v}" for n, v in self.settings.items()))
-        return action.__name__
+        """Makes every move once, in a random order, before it repeats one."""
+        if not self.deck:
+            self.deck = [
+                self.edit_source, self.comment_source, self.add_source, self.remove_source, self.edit_header, self.edit_nested_header,
+                self.edit_and_keep_the_time, self.restore_an_older_source, self.hide_or_reveal_a_header, self.retarget_link,
+                self.respell_a_folder, self.edit_options_file, self.edit_generator, self.toggle_own_dependency_flags,
+                self.toggle_relocatable, self.change_flag, self.change_setting, self.change_setting, self.change_targets,
+                self.delete_a_build_file, self.edit_during_a_build, self.run_two_makes]
+            self.choose.shuffle(self.deck)
+        move = self.deck.pop()
+        move()
+        self.write_makefile()
+        return move.__name__
 
 
 def test_random_edits_leave_the_build_equal_to_a_clean_one(project):
+    """A build follows each move, since a second move would often hide that the first was missed."""
     editor, history = Editor(project, random.Random(int(os.environ.get("KILN_TEST_SEED", 8)))), []
-    for _ in range(int(os.environ.get("KILN_TEST_EDITS", 16))):
-        history += [editor.edit() for _ in range(2)]
+    project.make()
+    for _ in range(int(os.environ.get("KILN_TEST_EDITS", 22))):
+        history.append(editor.edit())
         project.make()
         assert files(project / "build/embed") == clean_build(project), history
         project.make("-q", "kernels")
