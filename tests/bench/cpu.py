@@ -71,30 +71,6 @@ def rocprim() -> Iterator[Row]:
         yield Row(f"rocprim: stored bytes, {method}", "B", load.size("build/embed/k.kiln"), load.size("*.bundle"), "compressed bundle")
 
 
-def nothing_to_do() -> Iterator[Row]:
-    """One module is built for real. The other 999 get copies of its dependency files, and `make -t`."""
-    load = workloads.plain(1000, 1, "idle").create()
-    load.kiln("k.sources=m0.cu")
-    rules = load.folder / "build/kiln/k"
-    (load.folder / "peer").mkdir()
-    for target in load.targets:
-        depends = (rules / target / "m0.cu.ptx.d").read_text()
-        for source in load.sources:
-            (rules / target / f"{source}.ptx.d").write_text(depends.replace("m0.cu", source))
-            (load.folder / f"peer/{source}.{target}.d").write_text(f"peer/{source}.{target}.ptx: {source} shared.h\nshared.h:\n")
-    (rules / "sources.list").write_text(" ".join(f"{source} build/kiln/k/modules/{source}.kiln" for source in load.sources))
-    (load.folder / "peer.mk").write_text(
-        f"stems := $(foreach t,{' '.join(load.targets)},$(patsubst %,peer/%.$t,{' '.join(load.sources)}))\n"
-        "peer/all.a: $(stems:=.cubin) ; ar rc $@ $^\n$(stems:=.cubin): %.cubin: %.ptx ; ptxas $< -o $@\n"
-        "$(stems:=.ptx): ; nvcc -ptx -MMD $< -o $@\n-include $(stems:=.d)\n")
-    best = []
-    for make in (["make", "kernels"], ["make", "-r", "-f", "peer.mk"]):
-        timed(*make, "-t", cwd=load.folder)
-        timed(*make, "-q", cwd=load.folder)
-        best.append(min(timed(*make, cwd=load.folder).wall for _ in range(7)) * 1000)
-    yield Row("make with nothing to do, 1,000 modules", "ms", best[0], best[1], "a hand-written Makefile, make -r")
-
-
 def start_up() -> Iterator[Row]:
     """What 10,000 kernels add to a program that launches none, over the same program without them."""
     load = workloads.plain(40, 250, "start-up")
@@ -133,7 +109,6 @@ CPU: dict[str, Callable[[], Iterator[Row]]] = {
     "cub": lambda: sizes_and_builds(workloads.cub()),
     "cutlass": lambda: sizes_and_builds(workloads.cutlass()),
     "rocprim": rocprim,
-    "idle": nothing_to_do,
     "start-up": start_up,
     "rewriter": rewriter,
     "scaling": scaling.scaling,

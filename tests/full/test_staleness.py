@@ -37,6 +37,7 @@ def rebuilt(project, *settings):
 @pytest.mark.parametrize("target", ["sm_80", "gfx90a", "host"])
 def test_a_header_that_hides_another(project, target):
     name_it(project, "last/lib/name.h", "last")
+    (project / "beyond").mkdir()
     project.library({"src/a.cu": kernel('#include "lib/name.h"')}, target, "demo.flags := -Ifirst -Ilast -Ibeyond")
     assert rebuilt(project) == ["last"]
     name_it(project, "beyond/lib/name.h", "beyond")
@@ -45,6 +46,15 @@ def test_a_header_that_hides_another(project, target):
     assert "because first/lib/ appeared" in project.make("kernels", "V=2") and names(project) == ["first"]
     name_it(project, "src/lib/name.h", "beside")
     assert rebuilt(project) == ["beside"]
+
+
+def test_a_folder_that_appears_later_keeps_its_place_in_the_search(project):
+    (project / "first").mkdir()
+    project.library({"a.cu": kernel()}, "compute_80", "demo.flags := -Ifirst -Ilast").make("kernels", status=2)
+    name_it(project, "last/name.h", "last")
+    assert rebuilt(project) == ["last"]
+    name_it(project, "first/name.h", "first")
+    assert rebuilt(project) == ["first"]
 
 
 @pytest.mark.parametrize("include, flags", [

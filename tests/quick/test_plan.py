@@ -33,8 +33,8 @@ def test_a_misspelt_setting_gets_a_warning_that_names_the_right_one(project, wri
 
 
 def test_the_users_own_variables_get_no_warning_and_are_not_expanded(project):
-    own = "demo.objects demo.o demo.api demo.debug.flags demo2.flags app.sources KILN_CFLAGS KILN_LDLIBS KILN_JOBS KILN_PREFIX"
-    assert "warning" not in dry_run(project, "demo2.sources := b.cu\n" + "".join(f"{name} = $(error expanded)\n" for name in own.split()))
+    own = "demo.objects demo.o demo.api demo2.flags app.sources KILN_CFLAGS KILN_LDLIBS KILN_JOBS KILN_PREFIX"
+    assert "warning" not in dry_run(project, "demo2.sources := b.cu\ndemo.debug.flags := -g\n" + "".join(f"{name} = $(error expanded)\n" for name in own.split()))
 
 
 def test_flags_for_a_finished_image_get_a_warning(project):

@@ -33,8 +33,9 @@ static bool is_limited(const pass *current) {
 }
 
 static const char *recipe_for(const pass *current, const char *target, const char *name) {
-    return str_format("%s/%s%s%s.recipe", current->group->parsed.folder, target, *target ? "/" : "",
-                      name);
+    return str_join(
+        STRINGS(current->group->parsed.folder, "/", target, *target ? "/" : "", name, ".recipe"),
+        "");
 }
 
 /* The step's output is <group's folder>/<subfolder>/<source><label>.<extension>. */
@@ -44,8 +45,9 @@ static planned_step *add_step(builder *state, const pass *current, planned_step 
     *added = step;
     added->group = current->group;
     added->variant = current->label;
-    added->output = str_format("%s/%s/%s%s.%s", current->group->parsed.folder, subfolder,
-                               source_place(step.source), current->label, extension);
+    added->output = str_join(STRINGS(current->group->parsed.folder, "/", subfolder, "/",
+                                     source_place(step.source), current->label, ".", extension),
+                             "");
     PUSH(state->out->steps, added);
     return added;
 }

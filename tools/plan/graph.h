@@ -23,7 +23,10 @@ struct planned_step {
     planned_steps after; /* the steps whose outputs it reads */
     bool types_follow;   /* front: a types step reads this IR */
     bool limited;        /* module: some of the library's targets are left out on purpose */
-    bool stale;          /* the printer of the rules decides this */
+
+    /* staleness_judge sets these. */
+    bool stale;
+    const char *digest;
 };
 
 typedef struct {

@@ -5,9 +5,12 @@
 #include "record.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { FIELD_COUNT = 4, SHORT_RECORD_BYTES = 4096 };
 
 static const char *const kind_names[INPUT_KIND_COUNT] = {
     [INPUT_FILE] = "file",          [INPUT_TOOLKIT] = "toolkit", [INPUT_ABSENT] = "absent",
@@ -81,31 +84,54 @@ static input_kind kind_named(const char *name) {
     return INPUT_UNSETTLED;
 }
 
+/* A make with nothing to do spends most of its time here, and most records are short, so they are
+ * read with one call. Returns NULL if there is none. */
+static char *read_record(const char *path) {
+    char start[SHORT_RECORD_BYTES];
+    span whole;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    ssize_t size = read(file, start, sizeof start);
+    close(file);
+    if (size >= 0 && size < SHORT_RECORD_BYTES)
+        return str_slice(start, start + size);
+    return file_read(path, &whole) ? (char *)whole.data : NULL;
+}
+
+/* Cuts a line of record_write's in place, unless it has escapes. */
+static strings split_line(char *line, char *end, const char *fields[FIELD_COUNT]) {
+    if (memchr(line, '\\', (size_t)(end - line))) {
+        records parsed = record_parse((span){.data = line, .size = (size_t)(end + 1 - line)});
+        return parsed.count ? parsed.at[0] : (strings){0};
+    }
+    strings found = {.at = fields};
+    *end = 0;
+    while (line && found.count < FIELD_COUNT)
+        fields[found.count++] = strsep(&line, "\t");
+    return found;
+}
+
 /* The digest is the last line, so a file that was cut short has none. */
 step_inputs inputs_read_file(const char *path) {
     step_inputs inputs = {0};
-    span text;
-    if (!file_read(path, &text))
-        return inputs;
-    records lines = record_parse(text);
-    EACH(i, lines) {
-        strings line = lines.at[i];
-        if (line.count == 2 && str_equal(line.at[0], "digest"))
-            inputs.digest = line.at[1];
-        else if (line.count == 4)
-            PUSH(inputs.all, (step_input){.kind = kind_named(line.at[0]),
-                                          .path = line.at[1],
-                                          .hash = line.at[2],
-                                          .status = line.at[3]});
-        mem_free(line.at);
+    char *line = read_record(path);
+    for (char *end; line && (end = strchr(line, '\n')); line = end + 1) {
+        const char *room[FIELD_COUNT];
+        strings fields = split_line(line, end, room);
+        if (fields.count == 2 && str_equal(fields.at[0], "digest"))
+            inputs.digest = fields.at[1];
+        else if (fields.count == FIELD_COUNT)
+            PUSH(inputs.all, (step_input){.kind = kind_named(fields.at[0]),
+                                          .path = fields.at[1],
+                                          .hash = fields.at[2],
+                                          .status = fields.at[3]});
     }
-    mem_free(lines.at);
-    mem_free((void *)text.data);
     return inputs;
 }
 
 const char *inputs_path(const char *output) {
-    return str_format("%s.inputs", output);
+    return str_join(STRINGS(output, "inputs"), ".");
 }
 
 step_inputs inputs_load(const char *output) {

@@ -52,13 +52,19 @@ static void put_line(writer *state, const char *line) {
     buf_char(&state->result.text, '\n');
 }
 
+static bool needs_quotes(const char *word) {
+    return strpbrk(word, MAKE_SPECIALS " \t\r\n&`!{}]^~") != NULL;
+}
+
 static const char *shell_word(const char *word) {
+    if (!needs_quotes(word))
+        return word;
     return make_escape(process_command_line(STRINGS(word)));
 }
 
 /* One of Make's automatic variables for `path`, in quotes if the shell needs them. */
 static const char *automatic(const char *variable, const char *path) {
-    return strpbrk(path, "&`!{}]^~") ? str_format("'%s'", variable) : variable;
+    return needs_quotes(path) ? str_format("'%s'", variable) : variable;
 }
 
 /* Make writes the file itself, since a command line could not hold a long list. */
@@ -133,24 +139,28 @@ static void add_headers(writer *state, const planned_step *step, step_inputs inp
     }
 }
 
+static void put_option(buffer *out, const char *option, const char *value) {
+    buf_text(out, option);
+    buf_text(out, value);
+}
+
 static void put_command(writer *state, const planned_step *step, const char *link_recipe) {
     buffer *out = &state->result.text;
-    buf_format(out, "\t$(kiln.run) %s $(kiln.options) -o %s --recipe %s --source %s",
-               step_name(step->kind), automatic("$@", step->output), shell_word(step->recipe),
-               shell_word(step->source));
+    put_option(out, "\t$(kiln.run) ", step_name(step->kind));
+    put_option(out, " $(kiln.options) -o ", automatic("$@", step->output));
+    put_option(out, " --recipe ", shell_word(step->recipe));
+    put_option(out, " --source ", shell_word(step->source));
     if (*step->variant)
-        buf_format(out, " --variant %s", step->variant);
+        put_option(out, " --variant ", step->variant);
     if (step->types_follow)
         buf_text(out, " --types-follow");
     if (step->limited)
         buf_text(out, " --limited");
     if (link_recipe)
-        buf_format(out, " --libraries %s", shell_word(link_recipe));
-    if (step->after.count == 1) {
-        buf_format(out, " %s", automatic("$<", step->after.at[0]->output));
-    } else {
-        EACH(i, step->after)
-            buf_format(out, " %s", shell_word(step->after.at[i]->output));
+        put_option(out, " --libraries ", shell_word(link_recipe));
+    EACH(i, step->after) {
+        const char *input = step->after.at[i]->output;
+        put_option(out, " ", i ? shell_word(input) : automatic("$<", input));
     }
     buf_char(out, '\n');
 }
@@ -180,12 +190,14 @@ static void put_step(writer *state, const library_graph *graph, planned_step *st
         PUSH(prerequisites, "kiln.force");
     put_rule(state, STRINGS(step->output), prerequisites);
     put_command(state, step, link_recipe);
+    mem_free(prerequisites.at);
+    mem_free(inputs.all.at);
 
     if (step->kind == STEP_FRONT && str_ends(step->recipe, "/front.recipe")) {
         if (!strings_have(state->editor_recipes, step->recipe))
             PUSH(state->editor_recipes, step->recipe);
         PUSH(state->editor_entries,
-             str_format("%s|%s|%s", step->recipe, step->source, step->variant));
+             str_join(STRINGS(step->recipe, step->source, step->variant), "|"));
     }
 }
 

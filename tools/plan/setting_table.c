@@ -28,7 +28,7 @@ const setting setting_table[] = {
      .steps = FRONT | ASSEMBLE,
      .help = "flags for nvcc. ptxas and nvlink get the ones that nvcc would hand on"},
     {.name = "ptxas_flags", .scope = SCOPE_LIBRARY_OR_SOURCE, .kind = SETTING_FLAGS,
-     .steps = ASSEMBLE,
+     .steps = FRONT | ASSEMBLE, /* Triton's front end runs ptxas */
      .help = "flags for ptxas"},
     {.name = "hip_flags", .scope = SCOPE_LIBRARY_OR_SOURCE, .kind = SETTING_FLAGS,
      .steps = FRONT | ASSEMBLE,

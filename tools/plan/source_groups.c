@@ -21,6 +21,8 @@ static bool has_extension(const char *path, const char *extensions) {
 
 static source_kind kind_by_extension(const char *path) {
     span extension = str_span(path_extension(path));
+    if (!extension.size)
+        return SOURCE_UNKNOWN;
     for (size_t i = 0; i < COUNT_OF(toolchains); i++) {
         if (span_in(extension, toolchains[i]->sources))
             return SOURCE_COMPILED;
@@ -60,6 +62,8 @@ static const char *with_dots(const char *extensions) {
 }
 
 const char *source_place(const char *source) {
+    if (*source != '/' && !strstr(source, "../"))
+        return source;
     return str_replace(*source == '/' ? str_format("_root%s", source) : source, "../", "_up/");
 }
 

@@ -15,12 +15,16 @@ bool recipe_is_stale(staleness *known, const source_group *group, const char *pa
 
 /* Remembers the first way in which a path was found unchanged, which is nearly always the only. */
 static bool looks_unchanged(staleness *known, const step_input *input) {
+    if (input->kind == INPUT_PRESENT) /* mostly a file of the step's own, which no other names */
+        return input_looks_unchanged(input);
     const step_input *seen = map_get(&known->inputs, input->path);
     if (seen && seen->kind == input->kind && str_equal(seen->status, input->status))
         return true;
     if (!input_looks_unchanged(input))
         return false;
-    map_put(&known->inputs, input->path, input);
+    step_input *kept = NEW(step_input);
+    *kept = *input;
+    map_put(&known->inputs, input->path, kept);
     return true;
 }
 
@@ -36,9 +40,9 @@ static bool shared_looks_unchanged(staleness *known, const char *path) {
     return verdict == fresh;
 }
 
-static bool follows(const staleness *known, const step_input *input, const planned_step *before) {
+static bool follows(const step_input *input, const planned_step *before) {
     return !before->stale && str_equal(input->path, before->output) &&
-           str_equal(input->hash, map_get(&known->digests, before->output));
+           str_equal(input->hash, before->digest);
 }
 
 static bool is_current(staleness *known, const planned_step *step, const step_inputs *inputs) {
@@ -46,7 +50,7 @@ static bool is_current(staleness *known, const planned_step *step, const step_in
     EACH(i, inputs->all) {
         const step_input *next = &inputs->all.at[i];
         if (next->kind == INPUT_STEP)
-            TRY(before < step->after.count && follows(known, next, step->after.at[before++]));
+            TRY(before < step->after.count && follows(next, step->after.at[before++]));
         else if (next->kind == INPUT_SHARED)
             TRY(shared_looks_unchanged(known, next->path));
         else
@@ -57,7 +61,7 @@ static bool is_current(staleness *known, const planned_step *step, const step_in
 
 step_inputs staleness_judge(staleness *known, planned_step *step) {
     step_inputs inputs = inputs_read_file(inputs_path(step->output));
-    map_put(&known->digests, step->output, inputs.digest);
+    step->digest = inputs.digest;
     step->stale = !inputs.digest || recipe_is_stale(known, step->group, step->recipe) ||
                   !is_current(known, step, &inputs);
     return inputs;

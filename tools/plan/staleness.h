@@ -7,12 +7,13 @@
 
 /* Answers are remembered, since many steps ask the same. All zeros is a fresh one. */
 typedef struct {
-    map recipes, inputs, shared, digests;
+    map recipes, inputs, shared;
 } staleness;
 
 bool recipe_is_stale(staleness *known, const source_group *group, const char *path);
 
-/* Sets step->stale, once the steps before it have been through here. Returns its record. */
+/* Sets step->stale and step->digest, once the steps before it have been through here. Returns its
+ * record. */
 step_inputs staleness_judge(staleness *known, planned_step *step);
 
 #endif

@@ -101,11 +101,13 @@ static size_t count_reached(finder *state, strings folders, const lookup *wanted
     size_t count = 0;
     EACH(i, folders) {
         const char *identity = identity_of(state, join(folders.at[i], wanted->name));
-        if (map_count(&state->read, identity)) {
-            count = i + 1;
-            if (wanted->form == FORM_INCLUDE)
-                break;
-        }
+        if (!map_count(&state->read, identity))
+            continue;
+        if (strings_have(state->reads->unplaced, folders.at[i]))
+            return folders.count;
+        count = i + 1;
+        if (wanted->form == FORM_INCLUDE)
+            break;
     }
     return wanted->form == FORM_QUERY ? folders.count : count;
 }

@@ -7,9 +7,10 @@
 #include "inputs.h"
 
 typedef struct {
-    strings files;   /* that the compiler read, the source first */
-    strings search;  /* the folders, in order */
-    strings command; /* the compiler's, which tells the user's folders from its own */
+    strings files;    /* that the compiler read, the source first */
+    strings search;   /* the folders, in order */
+    strings unplaced; /* those among them whose real place in the order is not known */
+    strings command;  /* the compiler's, which tells the user's folders from its own */
 } compiler_reads;
 
 typedef struct {

@@ -31,14 +31,16 @@ void toolchain_record_search_path(recipe_draft *draft, strings command) {
     bool in_list = false;
     EACH(i, lines) {
         const char *line = lines.at[i], *folder = NULL;
-        if (str_starts(line, missing))
+        if (str_starts(line, missing)) {
             folder = str_slice(line + strlen(missing), line + strlen(line) - 1);
-        else if (str_starts(line, "#include "))
+            recipe_put(draft, "search-unplaced", STRINGS(folder));
+        } else if (str_starts(line, "#include ")) {
             in_list = true;
-        else if (in_list && *line == ' ')
+        } else if (in_list && *line == ' ') {
             folder = line + 1;
-        else
+        } else {
             in_list = false;
+        }
         if (folder && !strings_have(folders, folder))
             PUSH(folders, folder);
     }

@@ -6,8 +6,8 @@
 #include "recipe.h"
 
 /* Writes "search": the folders in which this command of gcc's kind looks, in order. Those that do
- * not exist come first, since the compiler does not say where they would stand. The command names
- * no source. */
+ * not exist come first, since the compiler does not say where they would stand, and are also listed
+ * as "search-unplaced". The command names no source. */
 void toolchain_record_search_path(recipe_draft *draft, strings command);
 
 #endif
