@@ -60,19 +60,22 @@ $(eval $(call kiln.ask,settings,--format make))
 
 # kiln gets the settings' values, and the names of the variables that could be misspelt settings.
 # Make 4.3 gives $(shell) the environment that it started with, so changes to that are passed too.
-kiln.arguments := $(if $(call kiln.given,n)$(call kiln.given,q)$(call kiln.given,t),--dry-run) -- \
+kiln.variables := \
     $(foreach kiln.name,$(filter-out $(kiln.environment),$(call kiln.set,KILN_% $(KILN_LIBS:=.%) $(kiln.settings),default)),$(call kiln.quote,$(kiln.name))) \
     $(call kiln.pass,$(filter $(kiln.settings),$(call kiln.set,$(KILN_LIBS:=.%) $(filter-out \%.%,$(kiln.settings)),default))) \
     $(call kiln.pass,$(call kiln.set,$(kiln.environment),environment))
 
-$(eval $(call kiln.ask,plan,$(kiln.arguments)))
+kiln.dry_run := $(if $(call kiln.given,n)$(call kiln.given,q)$(call kiln.given,t),--dry-run)
+$(eval $(call kiln.ask,plan,$(kiln.dry_run) -- $(kiln.variables)))
 ifndef kiln.planned
 $(error $(kiln.command) printed no rules; check that KILN names the kiln that this file came with)
 endif
 
 .PHONY: kiln-plan
+kiln-plan kiln-compile-commands: private SHELL := /bin/sh
+kiln-plan kiln-compile-commands: private .SHELLFLAGS := -c
 kiln-plan:
-	@$(kiln.command) plan $(kiln.arguments)
+	@$(kiln.command) plan -- $(kiln.variables)
 
 include $(call kiln.escape,$(kiln.here))matrix.mk
 

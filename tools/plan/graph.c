@@ -214,10 +214,27 @@ static void add_embed(builder *state) {
     PUSH(state->out->steps, embed);
 }
 
-bool graph_build(const make_variables *all, const char *library, const char *folder,
-                 library_graph *out) {
+strings graph_libraries(const make_variables *all) {
+    strings listed = variable_words(all, "KILN_LIBS"), unique = {0};
+    EACH(i, listed)
+        if (!strings_have(unique, listed.at[i]))
+            PUSH(unique, listed.at[i]);
+    return unique;
+}
+
+const char *graph_path(const make_variables *all, const char *below) {
+    const char *build = variable_text(all, "KILN_BUILD");
+    return path_as_make_spells_it(
+        str_format("%s/%s", *build ? path_as_make_spells_it(build) : "build", below));
+}
+
+bool graph_step_is_for_editors(const planned_step *step) {
+    return step->kind == STEP_FRONT && str_ends(step->recipe, "/front.recipe");
+}
+
+bool graph_build(const make_variables *all, const char *library, library_graph *out) {
     *out = (library_graph){0};
-    TRY(sources_sort(all, library, folder, &out->sources));
+    TRY(sources_sort(all, library, graph_path(all, str_format("kiln/%s", library)), &out->sources));
     builder state = {.out = out};
     EACH(g, out->sources.groups) {
         const source_group *group = out->sources.groups.at[g];

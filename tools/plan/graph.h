@@ -8,6 +8,7 @@
 #ifndef PLAN_GRAPH_H
 #define PLAN_GRAPH_H
 
+#include "inputs.h"
 #include "setting_table.h"
 #include "source_groups.h"
 
@@ -26,7 +27,7 @@ struct planned_step {
 
     /* staleness_judge sets these. */
     bool stale;
-    const char *digest;
+    step_inputs inputs;
 };
 
 typedef struct {
@@ -35,8 +36,16 @@ typedef struct {
     strings unbuilt;     /* the sources that none of the targets can build */
 } library_graph;
 
-bool graph_build(const make_variables *all, const char *library, const char *folder,
-                 library_graph *out);
+/* KILN_LIBS, less repeats. */
+strings graph_libraries(const make_variables *all);
+
+/* A path below KILN_BUILD. */
+const char *graph_path(const make_variables *all, const char *below);
+
+bool graph_build(const make_variables *all, const char *library, library_graph *out);
+
+/* Whether the step runs a front end whose command an editor could use. */
+bool graph_step_is_for_editors(const planned_step *step);
 
 /* The files that the embed step writes in `folder`, those of <name>.beside aside. */
 strings graph_outputs(const char *folder, const char *library, bool linkable);

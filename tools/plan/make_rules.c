@@ -11,16 +11,16 @@ enum { LINE_WIDTH = 110 };
 
 typedef struct {
     const make_variables *all;
-    const char *build, *project;
+    const char *project;
     bool dry_run;
     make_rules result;
     staleness known;
     map headers_seen;
     strings headers, shared_headers; /* of all steps */
-    strings editor_recipes, editor_entries, problems;
+    strings editor_recipes, problems;
 } writer;
 
-const char *make_escape(const char *text) {
+static const char *make_escape(const char *text) {
     return str_replace(str_replace(text, "$", "$$"), "\n", " ");
 }
 
@@ -67,13 +67,6 @@ static const char *automatic(const char *variable, const char *path) {
     return needs_quotes(path) ? str_format("'%s'", variable) : variable;
 }
 
-/* Make writes the file itself, since a command line could not hold a long list. */
-static const char *file_with(const writer *state, const char *path, strings lines) {
-    if (state->dry_run)
-        return "\t@:";
-    return str_format("\t$(file >%s,%s)", path, str_join(lines, NEXT_LINE));
-}
-
 static void put_recipes(writer *state, const library_graph *graph, const source_group *group,
                         const char *depends) {
     strings all = {0}, stale = {0}, of_tools = {0};
@@ -83,6 +76,8 @@ static void put_recipes(writer *state, const library_graph *graph, const source_
         if (step->group != group || map_tally(&seen, step->recipe) > 1)
             continue;
         PUSH(all, step->recipe);
+        if (graph_step_is_for_editors(step))
+            PUSH(state->editor_recipes, step->recipe);
         if (step->kind != STEP_MODULE && step->kind != STEP_EMBED)
             PUSH(of_tools, step->recipe);
     }
@@ -122,10 +117,9 @@ static void add_header(writer *state, const char *path, strings *prerequisites) 
     strings_add(prerequisites, *spellings);
 }
 
-static void add_headers(writer *state, const planned_step *step, step_inputs inputs,
-                        strings *prerequisites) {
-    EACH(i, inputs.all) {
-        const step_input *next = &inputs.all.at[i];
+static void add_headers(writer *state, const planned_step *step, strings *prerequisites) {
+    EACH(i, step->inputs.all) {
+        const step_input *next = &step->inputs.all.at[i];
         if (next->kind == INPUT_SHARED && make_can_name(next->path)) {
             PUSH(*prerequisites, next->path);
             if (!map_get(&state->headers_seen, next->path)) {
@@ -172,13 +166,12 @@ static strings outputs_before(const planned_step *step) {
     return paths;
 }
 
-static void put_step(writer *state, const library_graph *graph, planned_step *step) {
-    step_inputs inputs = staleness_judge(&state->known, step);
+static void put_step(writer *state, const library_graph *graph, const planned_step *step) {
     strings prerequisites = outputs_before(step);
     const char *link_recipe = NULL;
     if (!step->after.count) {
         PUSH(prerequisites, step->source);
-        add_headers(state, step, inputs, &prerequisites);
+        add_headers(state, step, &prerequisites);
     }
     PUSH(prerequisites, step->recipe);
     if (step->kind == STEP_LINK) {
@@ -191,14 +184,6 @@ static void put_step(writer *state, const library_graph *graph, planned_step *st
     put_rule(state, STRINGS(step->output), prerequisites);
     put_command(state, step, link_recipe);
     mem_free(prerequisites.at);
-    mem_free(inputs.all.at);
-
-    if (step->kind == STEP_FRONT && str_ends(step->recipe, "/front.recipe")) {
-        if (!strings_have(state->editor_recipes, step->recipe))
-            PUSH(state->editor_recipes, step->recipe);
-        PUSH(state->editor_entries,
-             str_join(STRINGS(step->recipe, step->source, step->variant), "|"));
-    }
 }
 
 /* Returns whether Make has to write it. */
@@ -213,7 +198,11 @@ static bool put_module_list(writer *state, const planned_step *embed, const char
         PUSH(prerequisites, "kiln.force");
     strings_add(&prerequisites, STRINGS("|", embed->recipe));
     put_rule(state, STRINGS(path), prerequisites);
-    put_line(state, file_with(state, "$@", pairs));
+    /* Make writes the file itself, since a command line could not hold a long list. */
+    if (state->dry_run)
+        put_line(state, "\t@:");
+    else
+        put_line(state, str_format("\t$(file >$@,%s)", str_join(pairs, NEXT_LINE)));
     return stale;
 }
 
@@ -234,17 +223,12 @@ static bool is_linkable(const writer *state, const char *library_name) {
     return settings_is_on(variable_text(state->all, str_format("%s.linkable", library_name)));
 }
 
-static const char *embed_folder(const writer *state) {
-    return path_as_make_spells_it(str_format("%s/embed", state->build));
-}
-
 /* The outputs change only when their bytes do, so a stamp stands for the step. */
-static void put_embed(writer *state, const library_graph *graph, planned_step *embed) {
-    const char *library_name = graph->sources.library, *folder = embed_folder(state);
+static void put_embed(writer *state, const library_graph *graph, const planned_step *embed) {
+    const char *library_name = graph->sources.library, *folder = graph_path(state->all, "embed");
     const char *list = str_format("%s/sources.list", graph->sources.folder);
     put_line(state, str_format("\n# The pack, the headers and the archive of %s", library_name));
     bool new_list = put_module_list(state, embed, list);
-    staleness_judge(&state->known, embed);
     bool stale = embed->stale || new_list;
     strings prerequisites = {0};
     strings_add(&prerequisites, STRINGS(list, embed->recipe));
@@ -254,7 +238,6 @@ static void put_embed(writer *state, const library_graph *graph, planned_step *e
         PUSH(prerequisites, "kiln.force");
     put_rule(state, STRINGS(embed->output), prerequisites);
     put_notices(state, graph);
-    PUSH(state->editor_recipes, embed->recipe); /* which creates the folder of the editors' list */
     /* "+" lets the compressor's threads take Make's job slots. */
     put_line(state,
              str_format("\t%s$(kiln.run) embed $(kiln.options) -o %s --recipe %s --folder %s %s",
@@ -268,7 +251,7 @@ static void put_embed(writer *state, const library_graph *graph, planned_step *e
 }
 
 static void put_linkable_launchers(writer *state, const library_graph *graph) {
-    const char *library_name = graph->sources.library, *folder = embed_folder(state);
+    const char *library_name = graph->sources.library, *folder = graph_path(state->all, "embed");
     const char *object = str_format("%s/ffi.o", graph->sources.folder),
                *partial = shell_word(str_format("%s/ffi.a", graph->sources.folder)),
                *archive = str_format("%s/lib%s_ffi.a", folder, library_name),
@@ -309,6 +292,7 @@ static void put_library(writer *state, const library_graph *graph) {
         if (target_word_left_out(words.at[i]))
             put_line(state, str_format("$(info kiln: %s: %s is left out: %s)", sources->library,
                                        words.at[i], target_word_left_out(words.at[i])));
+    staleness_judge(&state->known, graph->steps);
     const char *depends = put_depends(state, graph), *source = "";
     EACH(i, sources->groups)
         put_recipes(state, graph, sources->groups.at[i], depends);
@@ -342,20 +326,18 @@ static void put_problem(writer *state, const char *library_name, const char *mes
     put_rule(state, STRINGS("kiln.embedded", "kiln-compile-commands"), STRINGS(name));
     if (!library_name || !make_can_name(library_name))
         return;
-    strings outputs = graph_outputs(embed_folder(state), library_name, true);
-    PUSH(outputs, str_format("%s/lib%s_ffi.a", embed_folder(state), library_name));
+    strings outputs = graph_outputs(graph_path(state->all, "embed"), library_name, true);
+    PUSH(outputs, str_format("%s/lib%s_ffi.a", graph_path(state->all, "embed"), library_name));
     put_rule(state, outputs, STRINGS(name));
 }
 
 static void put_compile_commands(writer *state) {
     const char *chosen = variable_text(state->all, "KILN_COMPILE_COMMANDS");
-    const char *file = *chosen ? chosen : str_format("%s/compile_commands.json", state->build);
-    const char *list = path_as_make_spells_it(str_format("%s/kiln/fronts.list", state->build));
+    const char *file = *chosen ? chosen : graph_path(state->all, "compile_commands.json");
     put_line(state, "\n######## For editors");
     put_rule(state, STRINGS("kiln-compile-commands"), state->editor_recipes);
-    put_line(state, file_with(state, list, state->editor_entries));
     put_line(state,
-             str_format("\t$(kiln.run) commands -o %s %s", shell_word(file), shell_word(list)));
+             str_format("\t$(kiln.run) commands -o %s -- $(kiln.variables)", shell_word(file)));
 }
 
 static void put_headers(writer *state) {
@@ -388,13 +370,9 @@ static void put_preamble(writer *state) {
 }
 
 make_rules make_rules_write(const make_variables *all, bool dry_run) {
-    const char *build =
-        variable_is_set(all, "KILN_BUILD") ? variable_text(all, "KILN_BUILD") : "build";
-    writer state = {.all = all,
-                    .build = path_as_make_spells_it(build),
-                    .project = str_format("%s/", path_real(".")),
-                    .dry_run = dry_run};
-    if (!*build || !make_can_name(build)) {
+    const char *build = variable_text(all, "KILN_BUILD");
+    writer state = {.all = all, .project = str_format("%s/", path_real(".")), .dry_run = dry_run};
+    if (variable_is_set(all, "KILN_BUILD") && (!*build || !make_can_name(build))) {
         const char *message =
             str_format("KILN_BUILD is '%s', and Make cannot take that as a folder; "
                        "use a path without spaces or any of %s",
@@ -403,19 +381,14 @@ make_rules make_rules_write(const make_variables *all, bool dry_run) {
         return state.result;
     }
     put_preamble(&state);
-    strings libraries = variable_words(all, "KILN_LIBS");
+    strings libraries = graph_libraries(all);
     if (!libraries.count)
         put_problem(&state, NULL,
                     "KILN_LIBS is empty; list your libraries in it before including kiln.mk");
-    map seen = {0};
     EACH(i, libraries) {
         const char *library_name = libraries.at[i];
-        const char *folder =
-            path_as_make_spells_it(str_format("%s/kiln/%s", state.build, library_name));
         library_graph *graph = NEW(library_graph);
-        if (map_tally(&seen, library_name) > 1)
-            continue;
-        if (library_check_name(library_name) && graph_build(all, library_name, folder, graph))
+        if (library_check_name(library_name) && graph_build(all, library_name, graph))
             put_library(&state, graph);
         else
             put_problem(&state, library_name, fail_message());

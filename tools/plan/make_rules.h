@@ -13,7 +13,4 @@ typedef struct {
  * (make -n, -q or -t), no rule does anything that Make would carry out all the same. */
 make_rules make_rules_write(const make_variables *all, bool dry_run);
 
-/* Text as it must stand in a makefile. */
-const char *make_escape(const char *text);
-
 #endif

@@ -15,16 +15,12 @@ bool recipe_is_stale(staleness *known, const source_group *group, const char *pa
 
 /* Remembers the first way in which a path was found unchanged, which is nearly always the only. */
 static bool looks_unchanged(staleness *known, const step_input *input) {
-    if (input->kind == INPUT_PRESENT) /* mostly a file of the step's own, which no other names */
-        return input_looks_unchanged(input);
     const step_input *seen = map_get(&known->inputs, input->path);
     if (seen && seen->kind == input->kind && str_equal(seen->status, input->status))
         return true;
     if (!input_looks_unchanged(input))
         return false;
-    step_input *kept = NEW(step_input);
-    *kept = *input;
-    map_put(&known->inputs, input->path, kept);
+    map_put(&known->inputs, input->path, input);
     return true;
 }
 
@@ -42,7 +38,7 @@ static bool shared_looks_unchanged(staleness *known, const char *path) {
 
 static bool follows(const step_input *input, const planned_step *before) {
     return !before->stale && str_equal(input->path, before->output) &&
-           str_equal(input->hash, before->digest);
+           str_equal(input->hash, before->inputs.digest);
 }
 
 static bool is_current(staleness *known, const planned_step *step, const step_inputs *inputs) {
@@ -53,16 +49,32 @@ static bool is_current(staleness *known, const planned_step *step, const step_in
             TRY(before < step->after.count && follows(next, step->after.at[before++]));
         else if (next->kind == INPUT_SHARED)
             TRY(shared_looks_unchanged(known, next->path));
-        else
+        else if (next->kind != INPUT_PRESENT || step->kind != STEP_ASSEMBLE)
             TRY(looks_unchanged(known, next));
     }
     return before == step->after.count;
 }
 
-step_inputs staleness_judge(staleness *known, planned_step *step) {
-    step_inputs inputs = inputs_read_file(inputs_path(step->output));
-    step->digest = inputs.digest;
-    step->stale = !inputs.digest || recipe_is_stale(known, step->group, step->recipe) ||
-                  !is_current(known, step, &inputs);
-    return inputs;
+/* An image's notes matter only to a step that reads the image, so an idle make does not look. */
+static bool has_lost_its_notes(const planned_step *image) {
+    EACH(i, image->inputs.all) {
+        const step_input *next = &image->inputs.all.at[i];
+        if (next->kind == INPUT_PRESENT && !input_looks_unchanged(next))
+            return true;
+    }
+    return false;
+}
+
+void staleness_judge(staleness *known, planned_steps steps) {
+    EACH(s, steps) {
+        planned_step *step = steps.at[s];
+        step->inputs = inputs_read_file(inputs_path(step->output));
+        step->stale = !step->inputs.digest || recipe_is_stale(known, step->group, step->recipe) ||
+                      !is_current(known, step, &step->inputs);
+        for (size_t i = 0; step->stale && i < step->after.count; i++) {
+            planned_step *before = step->after.at[i];
+            if (before->kind == STEP_ASSEMBLE && has_lost_its_notes(before))
+                before->stale = true;
+        }
+    }
 }

@@ -3,7 +3,6 @@
 #define PLAN_STALENESS_H
 
 #include "graph.h"
-#include "inputs.h"
 
 /* Answers are remembered, since many steps ask the same. All zeros is a fresh one. */
 typedef struct {
@@ -12,8 +11,7 @@ typedef struct {
 
 bool recipe_is_stale(staleness *known, const source_group *group, const char *path);
 
-/* Sets step->stale and step->digest, once the steps before it have been through here. Returns its
- * record. */
-step_inputs staleness_judge(staleness *known, planned_step *step);
+/* Reads the steps' records, and marks the stale steps and all that follow from them. */
+void staleness_judge(staleness *known, planned_steps steps);
 
 #endif

@@ -4,8 +4,8 @@
  * with its recipe, so it can replace its own and leave every other line as it is. */
 #include "step.h"
 
+#include "graph.h"
 #include "json_out.h"
-#include "variants.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -17,18 +17,14 @@ typedef struct {
     strings of[KILN_VENDOR_COUNT]; /* by editor_order */
 } entries_by_vendor;
 
-/* `word` is recipe|source|label. */
-static bool add_entry(const char *word, entries_by_vendor *out) {
-    strings fields = str_split(word, "|");
+static bool add_entry(const planned_step *front, entries_by_vendor *out) {
+    const char *source = front->source, *label = front->variant;
     records recipe;
     kiln_target target;
-    if (fields.count < 2)
-        return FAIL("expected RECIPE|SOURCE|LABEL, not '%s'", word);
-    const char *source = fields.at[1], *label = fields.count > 2 ? fields.at[2] : "";
-    TRY(recipe_load(fields.at[0], &recipe));
+    TRY(recipe_load(front->recipe, &recipe));
     if (!kiln_target_parse(record_value(recipe, "target"), &target))
         return FAIL("%s: this is no front end's recipe; delete it and run make again",
-                    fields.at[0]);
+                    front->recipe);
     const toolchain *tools = toolchain_of(target.vendor);
     if (!tools->editor_command)
         return true;
@@ -41,8 +37,8 @@ static bool add_entry(const char *word, entries_by_vendor *out) {
     buffer entry = {0};
     const char *folder = path_real(".");
     buf_text(&entry, ENTRY_START);
-    buf_json(&entry,
-             str_format("%s/%s%s", path_folder(path_real(fields.at[0])), path_base(source), label));
+    buf_json(&entry, str_format("%s/%s%s", path_folder(path_real(front->recipe)), path_base(source),
+                                label));
     json_put_string(&entry, "directory", folder);
     json_put_string(&entry, "file", *source == '/' ? source : str_format("%s/%s", folder, source));
     json_put_strings(&entry, "arguments", argv);
@@ -82,14 +78,25 @@ static bool keep_others(const char *path, const char *folder, strings *out) {
     return true;
 }
 
+static bool add_libraries(const make_variables *variables, entries_by_vendor *out) {
+    strings libraries = graph_libraries(variables);
+    EACH(l, libraries) {
+        library_graph graph;
+        TRY(graph_build(variables, libraries.at[l], &graph));
+        EACH(i, graph.steps)
+            if (graph_step_is_for_editors(graph.steps.at[i]))
+                TRY(add_entry(graph.steps.at[i], out));
+    }
+    return true;
+}
+
 static bool run(const arguments *given) {
-    const char *path = option_value(given, "--output"), *list_path = given->operands.at[0];
+    const char *path = option_value(given, "--output");
+    make_variables variables = variables_parse(given->operands);
     entries_by_vendor entries = {0};
-    span list;
-    TRY(file_read(list_path, &list) && file_make_parents(path));
-    strings words = str_split(list.data, " \n"), all = {0};
-    EACH(i, words)
-        TRY(add_entry(words.at[i], &entries));
+    strings all = {0};
+    TRY(add_libraries(&variables, &entries));
+    TRY(file_make_parents(path));
     for (size_t i = 0; i < COUNT_OF(entries.of); i++)
         strings_add(&all, entries.of[i]);
 
@@ -98,7 +105,7 @@ static bool run(const arguments *given) {
     int lock = open(path_folder(path), O_RDONLY | O_CLOEXEC);
     if (lock >= 0)
         flock(lock, LOCK_EX);
-    bool done = keep_others(path, path_folder(list_path), &all) &&
+    bool done = keep_others(path, graph_path(&variables, "kiln"), &all) &&
                 file_update(path, str_span(str_format("[\n%s\n]\n", str_join(all, ",\n"))));
     if (lock >= 0)
         close(lock);
@@ -116,13 +123,12 @@ static const command_option compile_commands_options[] = {
 
 const command compile_commands_command = {
     .name = "commands",
-    .usage = "-o FILE LIST",
+    .usage = "-o FILE -- VARIABLE=VALUE...",
     .summary = "Write the kernels' entries of a compile_commands.json",
-    .description = "LIST holds a word RECIPE|SOURCE|LABEL for each front-end run. Entries that "
-                   "FILE has for recipes\n"
-                   "below LIST's folder are replaced, and all others are kept.\n",
+    .description = "The variables are those of `kiln plan`. The entries that FILE has for this "
+                   "build folder\nare replaced, and all others are kept.\n",
     .options = compile_commands_options,
     .least_operands = 1,
-    .most_operands = 1,
+    .most_operands = SIZE_MAX,
     .run = run,
 };

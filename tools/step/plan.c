@@ -17,11 +17,16 @@
 // clang-format on
 
 static void print(const arguments *given, const char *text) {
-    fputs(option_value(given, "--for-eval") ? str_replace(text, "\n", LINE_END_MARK) : text,
-          stdout);
+    const char *line_end = option_value(given, "--for-eval") ? LINE_END_MARK : "\n";
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        fwrite(text, 1, (size_t)(end - text), stdout);
+        fputs(line_end, stdout);
+    }
 }
 
 static bool plan(const arguments *given) {
+    static char room[1 << 16]; /* as much as a pipe holds */
+    setvbuf(stdout, room, _IOFBF, sizeof room);
     make_variables all = variables_parse(given->operands);
     make_rules rules = make_rules_write(&all, option_value(given, "--dry-run") != NULL);
     strings_add(&rules.warnings, misspelt_warnings(&all));
