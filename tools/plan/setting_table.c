@@ -82,7 +82,7 @@ const setting setting_table[] = {
     {.name = "signature", .scope = SCOPE_SOURCE, .kind = SETTING_TEXT, .steps = FRONT,
      .help = "the kernels to compile from a [Triton](triton.md) source"},
     {.name = "tuning", .scope = SCOPE_LIBRARY, .kind = SETTING_FILES, .steps = EMBED,
-     .help = "the [tuning files](tuning.md) to embed"},
+     .help = "the [tuning files](variants.md#tuning) to embed"},
     {.name = "prune", .scope = SCOPE_LIBRARY, .kind = SETTING_SWITCH, .steps = EMBED,
      .help = "`1` drops the variants that never win in the tuning files"},
     {.name = "relocatable", .scope = SCOPE_LIBRARY, .kind = SETTING_FILES,
