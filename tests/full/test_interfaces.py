@@ -90,6 +90,18 @@ def test_vendors_must_agree(project, gpu):
     assert "disagree on" in output and "P::" in output
 
 
+@pytest.mark.parametrize("targets, condition", [("sm_80 sm_90", "__CUDA_ARCH__ >= 900"), ("gfx908 gfx90a", "defined(__gfx90a__)")])
+def test_one_vendors_targets_must_agree(project, targets, condition):
+    project.write("real.h", f"// A {{ in a comment.\ninline void f() {{}}\n#if {condition}\ntypedef float real;\n#else\ntypedef int real;\n#endif\n")
+    project.library({"k.cu": '#include "real.h"\nstruct P { real a; };\n__global__ void k(P p) {}'}, targets)
+    assert "disagree on the type of P::a" in project.make(status=2)
+
+
+def test_code_that_asks_for_its_target_costs_no_further_run_for_types(project):
+    source = "struct P { int a; };\n__global__ void k(P *p) {\n#if __CUDA_ARCH__ >= 900\np->a = 1;\n#else\np->a = 2;\n#endif\n}"
+    assert project.library({"k.cu": source}, "sm_80 sm_90").make("kernels", "V=1").count("--device-debug") == 1
+
+
 def test_sources_for_different_targets_must_agree(project):
     sources = {name: f'extern "C" __global__ void k({parameter}) {{}}' for name, parameter in [("a.cu", "float *x"), ("b.cu", "int *x")]}
     project.library(sources, "sm_80 host", "demo.a.cu.targets := sm_80\ndemo.b.cu.targets := host")

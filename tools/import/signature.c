@@ -27,11 +27,12 @@ static type *type_of(const char *text) {
         return scalar_of(str_slice(text, text + strcspn(text, " ")));
     text += strlen(pointer);
     const char *element = str_slice(text, text + strcspn(text, ",>"));
-    return triton_pointer(*element == 'f' ? scalar_of(element) : NULL);
+    bool is_c_type = span_in(str_span(element), " f32 f64 ");
+    return triton_pointer(is_c_type ? scalar_of(element) : type_new(TYPE_VOID, element, 0, NULL));
 }
 
 type *triton_pointer(type *element) {
-    element = element && element->kind == TYPE_SCALAR ? element : type_new(TYPE_VOID, "", 0, NULL);
+    element = element ? element : type_new(TYPE_VOID, "", 0, NULL);
     return type_new(TYPE_POINTER, "", 8, type_new(TYPE_CONST, "", element->size, element));
 }
 

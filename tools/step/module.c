@@ -2,8 +2,10 @@
  * for good, along with other sources' images. */
 #include "step.h"
 
+#include "by_target.h"
 #include "compress.h"
 #include "image.h"
+#include "inputs.h"
 #include "metallib.h"
 #include "triton.h"
 #include "variants.h"
@@ -15,7 +17,7 @@ typedef struct {
     signatures types;
     map parts;
     strings matched;
-    map declared;
+    map declared; /* the kernels that have signatures, and the IR files that gave them */
 } gathering;
 
 static void add_signatures(gathering *state, signatures list) {
@@ -25,15 +27,25 @@ static void add_signatures(gathering *state, signatures list) {
     }
 }
 
-/* The types step compiles for one target of each vendor. A kernel under `#if __CUDA_ARCH__` may
- * exist only for another, and then that one is compiled too. */
-static bool declare_missing(gathering *state, const image *built, const char *path) {
-    bool missing = false;
+static bool lacks_signatures(const gathering *state, const image *built) {
     EACH(i, built->kernels)
-        missing = missing || !map_count(&state->declared,
-                                        name_of_symbol(built->kernels.at[i].symbol).signature);
-    if (!missing)
-        return true;
+        if (!map_count(&state->declared, name_of_symbol(built->kernels.at[i].symbol).signature))
+            return true;
+    return false;
+}
+
+static bool may_have_other_types(const gathering *state, const char *ir_path) {
+    step_inputs read = inputs_read_file(inputs_path(ir_path));
+    strings files = {0};
+    EACH(i, read.all)
+        if (read.all.at[i].kind == INPUT_FILE && !str_ends(read.all.at[i].path, ".recipe"))
+            PUSH(files, read.all.at[i].path);
+    return types_may_differ_by_target(state->types, state->source, files);
+}
+
+/* The types step compiles for one target of each vendor. Under `#if __CUDA_ARCH__`, another may
+ * have further kernels or other types, and then that one is compiled too. */
+static bool declare_missing(gathering *state, const image *built, const char *path) {
     /* `path` is <root>/<target>/<file>.image, and its IR is <root>/<leader>/<file>.<extension>. */
     const char *root = path_folder(option_value(state->given, "--recipe"));
     const char *file = path + strlen(root) + 1;
@@ -44,9 +56,14 @@ static bool declare_missing(gathering *state, const image *built, const char *pa
     TRY(recipe_load(str_format("%s/assemble.recipe", str_slice(path, file)), &recipe));
     strings leader = record_values(recipe, "leader");
     const char *folder = str_format("%s/%s", root, leader.count == 2 ? leader.at[1] : "");
+    const char *stem = str_format("%s%.*s", folder, (int)(strlen(file) - strlen("image")), file);
+    const char *ir_path =
+        str_format("%s%s", stem, toolchain_of(built->target.vendor)->ir_extension);
+    bool is_new = !strings_have(state->given->operands, str_format("%stypes", stem)) &&
+                  map_tally(&state->declared, ir_path) == 1;
+    if (!lacks_signatures(state, built) && !(is_new && may_have_other_types(state, ir_path)))
+        return true;
     TRY(step_open(state->given, str_format("%s/front.recipe", folder), &step));
-    const char *ir_path = str_format("%s%.*s%s", folder, (int)(strlen(file) - strlen("image")),
-                                     file, toolchain_of(step.target.vendor)->ir_extension);
     TRY(step_declare(&step, ir_path, &found) || step_blame(&step));
     add_signatures(state, found);
     return true;
