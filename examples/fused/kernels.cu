@@ -1,12 +1,17 @@
-// Two fused steps of a transformer block.
+// Two fused steps of a transformer block. Blocks have BLOCK threads.
+#include <cuda_fp16.h>
 #include <stdint.h>
 
+constexpr int BLOCK = 256;
+
 // out = silu(gate) * up
-__global__ void swiglu(int64_t count, const float *gate, const float *up, float *out) {
-    for (int64_t i = (int64_t)blockIdx.x * BLOCK + threadIdx.x; i < count;
-         i += (int64_t)gridDim.x * BLOCK)
-        out[i] = gate[i] / (1 + expf(-gate[i])) * up[i];
+template <class T> __global__ void swiglu(int64_t count, const T *gate, const T *up, T *out) {
+    int64_t i = (int64_t)blockIdx.x * BLOCK + threadIdx.x;
+    if (i < count)
+        out[i] = T((float)gate[i] / (1 + expf(-(float)gate[i])) * (float)up[i]);
 }
+template __global__ void swiglu(int64_t, const float *, const float *, float *);
+template __global__ void swiglu(int64_t, const __half *, const __half *, __half *);
 
 // residual += x, then out = residual / rms(residual) * weight. One block a row.
 __global__ void add_rms_norm(int64_t columns, float epsilon, const float *x, const float *weight,

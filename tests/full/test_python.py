@@ -259,9 +259,9 @@ def test_variants_and_tuned_choices(kiln, project):
 def test_a_tuned_table_is_followed(kiln, project):
     from tuned_project import build_tuner, tune
     build_tuner(project, "host", "4,2")  # the default variant computes the wrong result
-    tune(project, "--device", "host", "--shape", "10")
+    tune(project, "--device", "host", "--shape", "2x1")
     project.make()
-    assert kiln.load(project / "build/embed/demo.kiln").work.tuned(10, device="host") == {"WAY": 2}
+    assert kiln.load(project / "build/embed/demo.kiln").work.tuned(3, 1, device="host") == {"WAY": 2}
 
 
 def test_a_pack_without_types_checks_sizes(kiln, built, project):
@@ -324,6 +324,12 @@ print([device.id for device in kiln.devices()], {"numpy", "torch"} & set(sys.mod
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", extension))
     assert needed and all(re.match(r"lib(c|m|dl|pthread)\.|ld-linux", name) for name in needed), needed
     assert re.findall(r" [TDB] (\w+)", run("nm", "-D", extension)) == ["PyInit__native"]
+
+
+def test_the_device_follows_the_arrays(project):
+    project.library({KERNELS / "arrays.cu": None}, "sm_90").make()
+    env = {**project.double("cuda", "sm_90 sm_90 sm_75"), "PYTHONPATH": package_path()}
+    assert project.run(sys.executable, TESTS / "programs/python/on_double.py", "build/embed/demo.kiln", env=env) == "ok\n"
 
 
 def test_pytorchs_cpu_tensors(ops):

@@ -6,6 +6,8 @@ import sys
 
 from harness import BUILD, ROOT, run
 
+PIP = [sys.executable, "-m", "pip", "--isolated", "--no-cache-dir", "--disable-pip-version-check"]
+
 
 def package_path():
     """The folder for PYTHONPATH. Test files that run side by side take turns to build it."""

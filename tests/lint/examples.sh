@@ -1,7 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # lint.sh sets the variables
-# PyTorch need not be installed, so its own annotations are not read.
-mypy --strict --cache-dir "$build/lint/mypy" --no-site-packages --ignore-missing-imports \
-    examples/fused/backend.py examples/fused/python/fused
-PATH=$(realpath "$build/bin"):$PATH MAKEFLAGS='' make -s -C examples/fused TARGETS=host \
-    KILN_BUILD="$(realpath -m --relative-to=examples/fused "$build/lint/fused")" kernels
-tidy examples/fused/fused.c -std=c11 -isystem "$build/lint/fused/embed"
+# PyTorch and setuptools need not be installed, so their own annotations are not read.
+MYPYPATH=runtime/addons/python mypy --strict --cache-dir "$build/lint/mypy" --no-site-packages --ignore-missing-imports \
+    --allow-subclassing-any --allow-untyped-decorators \
+    examples/fused/setup.py examples/fused/python/fused mk/self/packaging/wheel_build.py

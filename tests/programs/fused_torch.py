@@ -36,13 +36,17 @@ def shapes():
         close(residual, total)
 
 
+def halves():
+    gate, up = random(1000), random(1000)
+    torch.testing.assert_close(fused.swiglu(gate.half(), up.half()).float(), torch.nn.functional.silu(gate) * up, rtol=1e-2, atol=1e-2)
+
+
 def refusals():
     x = random(4, 4)
-    for bad, words in [(x.t(), "contiguous"), (x.double(), "float32"), (x[0], "alike"), (x.to("meta"), "is on meta"),
-                       (x.clone().requires_grad_(), "gradient")]:
+    for bad, words in [(x.t(), "contiguous"), (x.double(), "float32"), (x[0], "alike")]:
         try:
             fused.swiglu(x, bad)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             assert words in str(error), error
         else:
             raise AssertionError(f"accepted a tensor that should be refused with '{words}'")
@@ -77,6 +81,19 @@ def graph():
         close(residual, total)
 
 
-for check in [shapes, refusals] + ([current_stream, graph] if DEVICE == "cuda" else []):
+def compiled():
+    from fused import custom_ops
+
+    @torch.compile(fullgraph=True)
+    def traced(x, residual, weight):
+        return custom_ops.swiglu(custom_ops.add_rms_norm(x, residual, weight), x)
+
+    x, residual, weight = random(64, 512), random(64, 512), random(512)
+    total, expected = reference(x, residual, weight)
+    close(traced(x, residual, weight), expected)
+    close(residual, total)
+
+
+for check in [shapes, halves, refusals] + ([current_stream, graph, compiled] if DEVICE == "cuda" else []):
     check()
     print("ok", check.__name__, flush=True)

@@ -68,12 +68,84 @@ static bool open_buffer(array *out) {
     return true;
 }
 
+/* Takes the reference to `value`, which may be NULL. */
+static bool take_number(PyObject *value, uint64_t *out) {
+    if (!value)
+        return false;
+    *out = PyLong_AsUnsignedLongLong(value);
+    Py_DECREF(value);
+    return !PyErr_Occurred();
+}
+
+/* NumPy builds a dtype's name anew each time, in Python. */
+static bool element_of_dtype(PyObject *dtype, unsigned *out) {
+    static PyObject *known;
+    if (!known)
+        known = PyDict_New();
+    PyObject *element = known ? PyDict_GetItem(known, dtype) : NULL;
+    if (element) {
+        *out = (unsigned)PyLong_AsLong(element);
+        return true;
+    }
+    PyObject *name = known ? PyObject_Str(dtype) : NULL;
+    const char *text = name ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
+    *out = text ? element_named(text) : ELEMENT_UNKNOWN;
+    element = text ? PyLong_FromLong(*out) : NULL;
+    bool stored = element && PyDict_SetItem(known, dtype, element) == 0;
+    Py_XDECREF(element);
+    Py_XDECREF(name);
+    return stored;
+}
+
+/* A DLPack capsule from CuPy takes several times as long as these attributes do. */
+static bool open_cupy(array *out) {
+    enum { DATA, DTYPE, PTR, DEVICE_ID, NBYTES, ITEMSIZE, CONTIGUOUS, NAME_COUNT };
+    static const char *const texts[NAME_COUNT] = {[DATA] = "data",
+                                                  [DTYPE] = "dtype",
+                                                  [PTR] = "ptr",
+                                                  [DEVICE_ID] = "device_id",
+                                                  [NBYTES] = "nbytes",
+                                                  [ITEMSIZE] = "itemsize",
+                                                  [CONTIGUOUS] = "_c_contiguous"};
+    static PyObject *names[NAME_COUNT];
+    for (size_t i = 0; i < NAME_COUNT; i++) {
+        if (!names[i])
+            names[i] = PyUnicode_InternFromString(texts[i]);
+        if (!names[i])
+            return false;
+    }
+    uint64_t address, ordinal, contiguous;
+    PyObject *memory = PyObject_GetAttr(out->object, names[DATA]);
+    PyObject *dtype = memory ? PyObject_GetAttr(out->object, names[DTYPE]) : NULL;
+    bool read = dtype && element_of_dtype(dtype, &out->element) &&
+                take_number(PyObject_GetAttr(memory, names[PTR]), &address) &&
+                take_number(PyObject_GetAttr(memory, names[DEVICE_ID]), &ordinal) &&
+                take_number(PyObject_GetAttr(dtype, names[ITEMSIZE]), &out->item_size) &&
+                take_number(PyObject_GetAttr(out->object, names[NBYTES]), &out->bytes) &&
+                take_number(PyObject_GetAttr(out->object, names[CONTIGUOUS]), &contiguous);
+    Py_XDECREF(dtype);
+    Py_XDECREF(memory);
+    if (!read)
+        return false;
+    out->data = (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+    out->contiguous = contiguous;
+    out->device =
+        (DLDevice){.device_type = out->producer->device_type, .device_id = (int32_t)ordinal};
+    return true;
+}
+
+static bool open_by_protocol(array *out) {
+    if (out->producer->protocol == PROTOCOL_BUFFER)
+        return open_buffer(out);
+    return out->producer->protocol == PROTOCOL_CUPY ? open_cupy(out) : open_dlpack(out);
+}
+
 bool array_open(PyObject *object, const producer *from, array *out) {
     out->object = object;
     out->producer = from;
     out->read_only = from->immutable;
     out->capsule = NULL;
-    if (!(from->protocol == PROTOCOL_BUFFER ? open_buffer(out) : open_dlpack(out)))
+    if (!open_by_protocol(out))
         return false;
     Py_INCREF(object);
     return true;

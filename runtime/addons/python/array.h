@@ -17,7 +17,7 @@ typedef struct {
 } array;
 
 static inline bool producer_makes_arrays(const producer *from) {
-    return from->protocol == PROTOCOL_BUFFER || from->protocol == PROTOCOL_DLPACK;
+    return from->protocol != PROTOCOL_NONE && from->protocol != PROTOCOL_ADDRESS;
 }
 
 /* Close the view after a success only. A failure leaves the producer's own exception. */

@@ -19,12 +19,12 @@ static const DLPackExchangeAPI *usable_exchange(PyObject *capsule) {
 
 static producer *describe(PyObject *type) {
     PyObject *answer = frameworks_call("producer", type), *exchange, *export, *current_stream;
-    int number, immutable;
+    int number, immutable, device_type;
     if (!answer)
         return NULL;
     producer *made = NULL;
-    if (PyArg_ParseTuple(answer, "iOOOp", &number, &export, &current_stream, &exchange,
-                         &immutable)) {
+    if (PyArg_ParseTuple(answer, "iOOOpi", &number, &export, &current_stream, &exchange, &immutable,
+                         &device_type)) {
         if (number == PROTOCOL_BUFFER && !PyType_GetSlot((PyTypeObject *)type, Py_bf_getbuffer))
             number = PROTOCOL_NONE;
         made = PyMem_Malloc(sizeof *made);
@@ -33,7 +33,8 @@ static producer *describe(PyObject *type) {
                                .exchange = usable_exchange(exchange),
                                .export = Py_NewRef(export),
                                .current_stream = Py_NewRef(current_stream),
-                               .immutable = immutable};
+                               .immutable = immutable,
+                               .device_type = device_type};
         else
             PyErr_NoMemory();
     }

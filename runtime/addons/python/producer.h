@@ -12,7 +12,8 @@ typedef enum {
     PROTOCOL_NONE = 0,
     PROTOCOL_BUFFER = 1,
     PROTOCOL_DLPACK = 2,
-    PROTOCOL_ADDRESS = 3
+    PROTOCOL_ADDRESS = 3,
+    PROTOCOL_CUPY = 4
 } protocol;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     PyObject *export;                  /* (array, stream or None) -> a DLPack capsule */
     PyObject *current_stream;          /* (device number) -> int, or None */
     bool immutable;
+    int device_type; /* DLPack's, for PROTOCOL_CUPY */
 } producer;
 
 /* The result lasts as long as the process. NULL with an exception on failure. */

@@ -15,6 +15,10 @@ class Protocol(enum.IntEnum):
     BUFFER = 1
     DLPACK = 2
     ADDRESS = 3
+    CUPY = 4
+
+
+DLPACK_CUDA, DLPACK_ROCM = 2, 10
 
 
 class Producer(NamedTuple):
@@ -25,13 +29,14 @@ class Producer(NamedTuple):
     current_stream: Callable[[int], int] | None = None
     exchange: object = None
     immutable: bool = False
+    device_type: int = 0
 
 
 class writable:
     """Lets a kernel write to a JAX array. Nothing else may share the array's memory."""
 
     def __init__(self, array: object) -> None:
-        if not derives(type(array), "jax", "Array"):
+        if not _is_jax_array(type(array)):
             raise TypeError(f"kiln.writable takes a JAX array, not {type(array).__name__}")
         self.array = array
 
@@ -40,6 +45,11 @@ def derives(kind: type, module: str, name: str) -> bool:
     """A class of a module that has not been imported can have no instances."""
     base = getattr(sys.modules.get(module), name, None)
     return base is not None and issubclass(kind, base)
+
+
+def _is_jax_array(kind: type) -> bool:
+    """jax.Array answers isinstance in its own way, so a type is known by its module."""
+    return kind.__module__.partition(".")[0] in ("jax", "jaxlib") and hasattr(kind, "__dlpack__")
 
 
 def _export(array: Any, stream: int | None) -> object:
@@ -59,20 +69,23 @@ def _torch(kind: type) -> Producer:
                     getattr(kind, "__dlpack_c_exchange_api__", None))
 
 
-def _cupy() -> Producer:
-    get_current_stream = sys.modules["cupy"].cuda.get_current_stream
-    # -1 asks for no synchronization: the kernel runs on CuPy's own stream.
-    return Producer(Protocol.DLPACK, lambda array, _: array.__dlpack__(stream=-1), lambda number: int(get_current_stream(number).ptr))
+def _cupy(kind: type) -> Producer:
+    cuda = sys.modules["cupy"].cuda
+    get_current_stream = cuda.get_current_stream
+    # The stream -1 asks for no synchronization: the kernel runs on CuPy's own stream.
+    return Producer(Protocol.CUPY if hasattr(kind, "_c_contiguous") else Protocol.DLPACK,
+                    lambda array, _: array.__dlpack__(stream=-1), lambda number: get_current_stream(number).ptr,
+                    device_type=DLPACK_ROCM if cuda.runtime.is_hip else DLPACK_CUDA)
 
 
 def producer(kind: type) -> Producer:
     if derives(kind, "torch", "Tensor"):
         return _torch(kind)
     if derives(kind, "cupy", "ndarray"):
-        return _cupy()
+        return _cupy(kind)
     if derives(kind, "numpy", "ndarray"):  # DLPack has no words for its records
         return Producer(Protocol.BUFFER)
-    if derives(kind, "jax", "Array"):
+    if _is_jax_array(kind):
         return Producer(Protocol.DLPACK, _export, immutable=True)
     if kind is writable:
         return Producer(Protocol.DLPACK, lambda wrapper, stream: wrapper.array.__dlpack__(stream=stream))
