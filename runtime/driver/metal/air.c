@@ -7,7 +7,9 @@ enum { MODULE_BLOCK = 8, CONSTANTS_BLOCK = 11, METADATA_BLOCK = 15, TYPES_BLOCK 
 enum { MODULE_VERSION = 1, FIRST_VERSION_WITH_STRING_TABLE = 2 };
 enum {
     TYPE_COUNT = 1,
+    TYPE_VOID = 2,
     TYPE_POINTER = 8,
+    TYPE_METADATA = 16,
     TYPE_STRUCT_NAME = 19,
     TYPE_FUNCTION = 21,
     TYPE_OPAQUE_POINTER = 25
@@ -21,6 +23,7 @@ enum {
     META_NAME,
     META_DISTINCT_LIST,
     META_KIND,
+    META_OLD_LIST = 8,
     META_NAMED_LIST = 10,
     META_STRINGS = 35,
     META_ATTACHMENT,
@@ -28,6 +31,10 @@ enum {
     META_INDEX
 };
 enum { SPACE_CONSTANT = 2, SPACE_THREADGROUP = 3, MOST_SLOTS = 128 };
+
+/* In place of a node's number: one of the module's values. Its own number is in the upper half, and
+ * the integer that it is, or UINT32_MAX, in the lower. */
+#define INLINE_VALUE (UINT64_C(1) << 63)
 
 /* A node is its record's code, and the start and length of its operands in `contents`. */
 enum { NODE_CODE, NODE_START, NODE_LENGTH, NODE_NUMBERS };
@@ -74,6 +81,37 @@ static bool spells(const uint64_t *characters, uint64_t count, const char *word)
     return i == count && !word[i];
 }
 
+/* An operand of a type's record, or UINT64_MAX if the type is of another kind or has too few. */
+static uint64_t type_operand(const reader *state, uint64_t type, uint64_t code, uint64_t index) {
+    if (type >= state->types.count / NODE_NUMBERS)
+        return UINT64_MAX;
+    const uint64_t *entry = state->types.at + type * NODE_NUMBERS;
+    if (entry[NODE_CODE] != code || index >= entry[NODE_LENGTH])
+        return UINT64_MAX;
+    return state->type_operands.at[entry[NODE_START] + index];
+}
+
+static kiln_air_node inline_value(const reader *state, uint64_t number) {
+    if (number >= state->values.count || number > INT32_MAX)
+        return INLINE_VALUE | (uint64_t)INT32_MAX << 32 | UINT32_MAX;
+    return INLINE_VALUE | number << 32 | state->values.at[number];
+}
+
+/* LLVM 3.5, which Apple's compiler was for macOS 10.11, lists a type before each member, and puts
+ * values in the list itself. */
+static void add_old_list(reader *state, const uint64_t *operands, uint64_t count) {
+    add_node(state, META_LIST, count / 2);
+    for (uint64_t i = 0; i + 1 < count; i += 2) {
+        uint64_t kind = TYPE_VOID;
+        if (operands[i] < state->types.count / NODE_NUMBERS)
+            kind = state->types.at[operands[i] * NODE_NUMBERS + NODE_CODE];
+        if (kind == TYPE_METADATA)
+            add_content(state, operands[i + 1] + 1);
+        else
+            add_content(state, kind == TYPE_VOID ? 0 : inline_value(state, operands[i + 1]));
+    }
+}
+
 static void read_metadata(reader *state) {
     const uint64_t *operands = state->in.operands.at;
     uint64_t code = state->in.code, count = state->in.operands.count;
@@ -85,10 +123,10 @@ static void read_metadata(reader *state) {
     } else if (code == META_STRINGS && count == 2) {
         add_strings(state, operands[0], operands[1]);
     } else if (code == META_VALUE && count == 2) {
-        add_node(state, code, 2); /* the integer that it is, and its value's number */
-        add_content(state,
-                    operands[1] < state->values.count ? state->values.at[operands[1]] : UINT32_MAX);
-        add_content(state, operands[1]);
+        add_node(state, code, 1);
+        add_content(state, inline_value(state, operands[1]));
+    } else if (code == META_OLD_LIST) {
+        add_old_list(state, operands, count);
     } else if (code == META_STRING || code == META_LIST || code == META_DISTINCT_LIST) {
         add_node(state, code == META_STRING ? code : META_LIST, count);
         for (uint64_t i = 0; i < count; i++)
@@ -182,8 +220,16 @@ kiln_air_node kiln_air_member(const kiln_air_kernel *kernel, kiln_air_node list,
     return index < kiln_air_length(kernel, list) ? contents_of(kernel, list)[index] : 0;
 }
 
+/* 0 if the node is no value. */
+static kiln_air_node as_inline_value(const kiln_air_kernel *kernel, kiln_air_node node) {
+    if (length_of(kernel, node, META_VALUE))
+        return *contents_of(kernel, node);
+    return node & INLINE_VALUE ? node : 0;
+}
+
 uint32_t kiln_air_number(const kiln_air_kernel *kernel, kiln_air_node node) {
-    return length_of(kernel, node, META_VALUE) ? (uint32_t)*contents_of(kernel, node) : UINT32_MAX;
+    kiln_air_node value = as_inline_value(kernel, node);
+    return value ? (uint32_t)value : UINT32_MAX;
 }
 
 kiln_air_text kiln_air_string(const kiln_air_kernel *kernel, kiln_air_node node) {
@@ -216,30 +262,18 @@ static uint32_t number_of(const kiln_air_kernel *kernel, kiln_air_node argument,
     return kiln_air_number(kernel, value_of(kernel, argument, key));
 }
 
-/* An operand of a type's record, or UINT64_MAX if the type is of another kind or has too few. */
-static uint64_t type_operand(const reader *state, uint64_t type, uint64_t code, uint64_t index) {
-    if (type >= state->types.count / NODE_NUMBERS)
-        return UINT64_MAX;
-    const uint64_t *entry = state->types.at + type * NODE_NUMBERS;
-    if (entry[NODE_CODE] != code || index >= entry[NODE_LENGTH])
-        return UINT64_MAX;
-    return state->type_operands.at[entry[NODE_START] + index];
-}
-
 /* Before macOS 13, only the function's type tells which memory a buffer is in. */
 static uint64_t space_of(const reader *state, kiln_air_node argument) {
     enum { FIRST_PARAMETER = 2 }; /* after the flag for varargs, and the result */
     const kiln_air_kernel *kernel = state->out;
     if (find(kernel, argument, "air.address_space"))
         return number_of(kernel, argument, "air.address_space");
-    kiln_air_node function = kiln_air_member(kernel, state->kernel, 0);
-    if (!length_of(kernel, function, META_VALUE))
-        return UINT64_MAX;
-    uint64_t value = contents_of(kernel, function)[1];
-    if (value >= state->function_types.count)
+    kiln_air_node function = as_inline_value(kernel, kiln_air_member(kernel, state->kernel, 0));
+    uint64_t value = (function & ~INLINE_VALUE) >> 32;
+    if (!function || value >= state->function_types.count)
         return UINT64_MAX;
     uint64_t type = state->function_types.at[value];
-    uint64_t pointee = type_operand(state, type, TYPE_POINTER, 0); /* as LLVM 3.6 writes it */
+    uint64_t pointee = type_operand(state, type, TYPE_POINTER, 0); /* as LLVM 3.5 writes it */
     uint64_t position = kiln_air_number(kernel, kiln_air_member(kernel, argument, 0));
     uint64_t parameter = type_operand(state, pointee == UINT64_MAX ? type : pointee, TYPE_FUNCTION,
                                       FIRST_PARAMETER + position);
