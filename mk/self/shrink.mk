@@ -5,5 +5,5 @@ command_libs += -lz
 # The name that the dynamic linker knows a library by. Usage: $(call soname_of,libzip.so)
 soname_of = $(shell readelf -d $$($(CC) $(LDFLAGS) -print-file-name=$1) | sed -n 's/.*(SONAME).*\[\(.*\)\]/\1/p')
 
-$(work)/tools/import/wheel_api.o: extra += '-DKILN_ZIP_SONAME="$(call soname_of,libzip.so)"' \
+%/tools/import/wheel_api.o: private override CPPFLAGS += '-DKILN_ZIP_SONAME="$(call soname_of,libzip.so)"' \
     '-DKILN_CRYPTO_SONAME="$(call soname_of,libcrypto.so)"'

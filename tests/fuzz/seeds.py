@@ -5,6 +5,7 @@ import zlib
 from dataclasses import dataclass
 from typing import Callable
 
+import shrink_files
 import vendor_files
 from harness import TESTS, cuda_tool, need
 
@@ -75,7 +76,7 @@ def elf(project):
     return contents(*(path for path in golden_images(project, "*") if path.suffix != ".ptx"))
 
 
-@fuzzer("tools/image/fatbin.c tools/image/bundle.c tools/image/expand.c tools/image/unwrap.c tools/image/ar_file.c tools/import/import.c")
+@fuzzer("tools/image/fatbin.c tools/image/bundle.c tools/image/offload.c tools/image/expand.c tools/image/unwrap.c tools/image/ar_file.c tools/import/import.c")
 def containers(project):
     nvidia = [(target, vendor_files.image(project, target)) for target in ("sm_80", "compute_80")]
     amd = [("gfx90a", vendor_files.image(project, "gfx90a"))]
@@ -151,3 +152,26 @@ def names(project):
     return [b"sm_103\nsm_100f\nsm_90a\ncompute_80\nhost", b"sm_87\nsm_80\ncompute_86", b"gfx942:sramecc+:xnack-\ngfx9-4-generic\ngfx942:xnack+",
             b" 8.0+PTX;9.0a,90-real gfx90a:xnack- Hopper", b'N=(1 << 4) TEXT="a b"', b"_Z1kP15HIP_vector_typeIfLj4EE", b"_ZN2ns2tkIfLin4EEEvPT_S1_",
             b"_Z1kN3cub17CUB_300001_SM_8004PairE", b"_ZN32_GLOBAL__N__a5198786_4_t_cu_coef4anonEPi"]
+
+
+def small_binaries(project):
+    """Each has a module that moves, and one that stays."""
+    code = [(target, vendor_files.image(project, target)) for target in ("sm_80", "compute_80")]
+    fatbins = [vendor_files.fatbin(project, "k.fatbin", code, "--compress-all").read_bytes() + bytes(8192)] * 2
+    return [shrink_files.Builder(project, cc).program(f"{cc}{n}", "-s", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096", *flags.split(),
+                                                      fatbins=fatbins, second=["-DREADS_FATBIN"])
+            for cc, n, flags in (("cc", 0, "-fPIC -shared -fuse-ld=lld"), ("cc", 1, "-fno-pie -no-pie"), ("aarch64-linux-gnu-gcc", 2, "-fPIC -shared"))
+            if need(cc)]
+
+
+@fuzzer("tools/shrink/binary.c tools/shrink/wrappers.c tools/shrink/processor.c tools/shrink/segments.c tools/shrink/layout.c tools/shrink/bind.c "
+        "tools/shrink/edit.c tools/shrink/check.c")
+def shrink(project):
+    return contents(*small_binaries(project))
+
+
+@fuzzer("tools/import/wheel.c tools/import/holdings.c tools/import/vendor_code.c tools/shrink/shrink_wheel.c tools/report/survey.c")
+def binaries(project):
+    library = small_binaries(project)[0]
+    return contents(library, shrink_files.shrink(library, "--compress", "none")[0], project / "k.fatbin",
+                    shrink_files.wheel(project / shrink_files.WHEEL, {"ext/k.so": library.read_bytes(), "ext/a,b": b""}))

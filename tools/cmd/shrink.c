@@ -49,10 +49,24 @@ static const char *describe_code(const shrink_summary *of) {
                       text_count(of->modules, "module"));
 }
 
+static bool has_grown(const shrink_result *result) {
+    uint64_t before = 0, after = 0;
+    EACH(i, result->shrunk) {
+        before += result->shrunk.at[i].code_before;
+        after += result->shrunk.at[i].code_after;
+    }
+    return after > before;
+}
+
 static void print_result(const shrink_result *result, const char *input, uint64_t input_size,
                          const char *output) {
     EACH(i, result->notes)
         fprintf(stderr, "kiln: %s: %s\n", input, text_printable(result->notes.at[i]));
+    if (has_grown(result))
+        fprintf(stderr,
+                "kiln: %s: its device code has grown; use a stronger --compress, or keep the "
+                "original\n",
+                input);
     if (result->shrunk.count)
         printf("%s: %s\n", output, text_size_change(input_size, pieces_size(result->contents)));
     else

@@ -3,6 +3,7 @@
 #include "file.h"
 #include "wheel_api.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #define INFO_SUFFIX ".dist-info"
@@ -30,10 +31,15 @@ static bool damaged(const char *cause) {
 static bool open_zip(span bytes, int flags, wheel **out) {
     TRY(wheel_api_open());
     wheel *made = *out = NEW(wheel);
-    made->source =
-        wheel_api.zip_source_buffer_create(bytes.size ? bytes.data : NULL, bytes.size, 0, NULL);
-    if (!made->source)
+    /* libzip gets a copy: 1.7 frees a buffer that it does not own, if it keeps its first files. */
+    void *copy = malloc(bytes.size + 1);
+    if (copy)
+        made->source = wheel_api.zip_source_buffer_create(memcpy(copy, bytes.data, bytes.size),
+                                                          bytes.size, 1, NULL);
+    if (!made->source) {
+        free(copy);
         return FAIL("out of memory");
+    }
     mem_on_release(release, made);
     zip_error_t error;
     wheel_api.zip_error_init(&error);
@@ -76,7 +82,7 @@ bool wheel_open(span bytes, wheel **out) {
 }
 
 bool wheel_create(const char *info_folder, time_t time, wheel **out) {
-    TRY(open_zip((span){0}, ZIP_CREATE | ZIP_TRUNCATE, out));
+    TRY(open_zip((span){"", 0}, ZIP_CREATE | ZIP_TRUNCATE, out));
     (*out)->info_folder = info_folder;
     (*out)->time = time;
     return true;

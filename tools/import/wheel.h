@@ -24,7 +24,7 @@ typedef struct {
 
 bool wheel_starts(span bytes);
 
-/* `bytes` must outlive the wheel, which lasts as long as the command's memory does. */
+/* The wheel lasts as long as the command's memory does. */
 bool wheel_open(span bytes, wheel **out);
 
 /* An empty wheel. */

@@ -271,6 +271,15 @@ static span trailer_of(const binary *file) {
     return (span){file->bytes.data + end, file->bytes.size - end};
 }
 
+/* mold gives such a section the offset 0, by which patchelf takes it for one that it may move. */
+static void place_zero_filled(const layout *state, Elf64_Shdr *section) {
+    EACH(i, state->plan.segments) {
+        const Elf64_Phdr *load = &state->plan.segments.at[i];
+        if (load->p_type == PT_LOAD && section->sh_addr - load->p_vaddr < load->p_memsz)
+            section->sh_offset = load->p_offset + load->p_filesz;
+    }
+}
+
 static void emit_body(layout *state, span front) {
     const char *old = state->file->bytes.data;
     uint64_t at = front.size;
@@ -284,6 +293,8 @@ static void emit_body(layout *state, span front) {
         new_section *section = &state->sections.at[i];
         if (section->fate == SECTION_STAYS)
             section->header.sh_offset = segments_offset(&state->plan, section->header.sh_offset);
+        if (section->header.sh_type == SHT_NOBITS && !section->header.sh_offset)
+            place_zero_filled(state, &section->header);
     }
 }
 

@@ -20,6 +20,7 @@ static uint64_t number_at(machine_code code, size_t offset, size_t size) {
 /* ---- x86-64. Instructions differ in length, so every byte is tried as an opcode. ---- */
 
 enum {
+    X86_WIDE = 0x48, /* a prefix, plus 1 for the upper registers */
     X86_LOAD = 0x8b,
     X86_LEA = 0x8d,
     X86_MOVE_NUMBER = 0xb8, /* plus the register */
@@ -37,6 +38,11 @@ static uint64_t x86_relative(machine_code code, size_t offset) {
     return code.address + offset + 4 + sign_extend(number_at(code, offset, 4), 32);
 }
 
+/* movabs, by which the large code models hold an address or its distance from `base`. */
+static bool x86_moves_wide_number(unsigned prefix, unsigned opcode) {
+    return (prefix & 0xfe) == X86_WIDE && (opcode & 0xf8) == X86_MOVE_NUMBER;
+}
+
 static void x86_scan(machine_code code, bool absolute, address_visitor *visit, void *context) {
     const unsigned char *bytes = (const unsigned char *)code.bytes.data;
     for (size_t at = 0; at + 1 < code.bytes.size; at++) {
@@ -44,6 +50,9 @@ static void x86_scan(machine_code code, bool absolute, address_visitor *visit, v
         bool from_rip = (operands & 0xc7) == 0x05;
         if ((opcode == X86_LEA || opcode == X86_LOAD) && from_rip)
             visit(context, code.address + at + 6, x86_relative(code, at + 2));
+        else if (x86_moves_wide_number(opcode, operands))
+            visit(context, code.address + at + 10,
+                  number_at(code, at + 2, 8) + (absolute ? 0 : code.base));
         else if (absolute && (opcode & 0xf8) == X86_MOVE_NUMBER)
             visit(context, code.address + at + 5, number_at(code, at + 1, 4));
         else if (absolute && opcode == X86_STORE_NUMBER && (operands & 0xf8) == 0xc0)
@@ -56,6 +65,10 @@ static machine_calls x86_first_calls(machine_code code) {
     machine_calls found = {0};
     for (size_t at = 0; at < CALL_REACH && at < code.bytes.size; at++) {
         uint64_t opcode = number_at(code, at, 1), operands = number_at(code, at + 1, 1);
+        if (x86_moves_wide_number((unsigned)opcode, (unsigned)operands)) {
+            PUSH(found, (machine_call){.target = number_at(code, at + 2, 8)});
+            PUSH(found, (machine_call){.target = number_at(code, at + 2, 8) + code.base});
+        }
         if (opcode == X86_CALL || opcode == X86_JUMP)
             PUSH(found, (machine_call){.target = x86_relative(code, at + 1)});
         else if (opcode == X86_INDIRECT &&

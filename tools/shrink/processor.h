@@ -8,6 +8,7 @@
 typedef struct {
     span bytes;
     uint64_t address; /* of the first byte */
+    uint64_t base;    /* the global offset table's address, from which large code models count */
 } machine_code;
 
 /* The instruction that ends at `next` forms or reads the address `target`. */

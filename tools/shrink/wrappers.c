@@ -168,7 +168,10 @@ static registration find_registration(const binary *file, const gpu_runtime *run
 }
 
 static machine_code code_at(const binary *file, uint64_t address) {
-    return (machine_code){.bytes = binary_bytes_at(file, address), .address = address};
+    const Elf64_Dyn *table = binary_dynamic(file, DT_PLTGOT);
+    return (machine_code){.bytes = binary_bytes_at(file, address),
+                          .address = address,
+                          .base = table ? table->d_un.d_ptr : 0};
 }
 
 static bool goes_to(const binary *file, machine_call call, const registration *wanted) {
@@ -233,9 +236,10 @@ static void scan_sections(search *state) {
         uint64_t flags = section->header.sh_flags;
         if (!holds_data(section) || offload_is_section(section))
             continue;
+        machine_code code = code_at(file, section->header.sh_addr);
+        code.bytes = section->bytes;
         if (flags & SHF_EXECINSTR)
-            file->machine->scan((machine_code){section->bytes, section->header.sh_addr}, absolute,
-                                note_instruction, state);
+            file->machine->scan(code, absolute, note_instruction, state);
         else if (absolute || (file->has_packed_relocations && (flags & SHF_WRITE)))
             scan_words(state->code, section);
     }
