@@ -1,4 +1,4 @@
-"""docs/command.md, and the pages that it leads to, keep up with --help."""
+"""docs/command.md keeps up with --help."""
 
 import re
 
@@ -9,6 +9,5 @@ def test_every_command_and_option_is_documented():
     page = (ROOT / "docs/command.md").read_text()
     commands = re.findall(r"^  (\w+) ", run("kiln", "--help").split("Steps that")[0], re.M)
     assert "inspect" in commands and [name for name in commands if f"`kiln {name} " not in page] == []
-    text = page + (ROOT / "docs/explain.md").read_text()
     options = {option for name in commands for option in re.findall(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*(?![\w-])", run("kiln", name, "--help"))}
-    assert "--json" in options and sorted(option for option in options if option not in text) == []
+    assert "--json" in options and sorted(option for option in options if option not in page) == []
