@@ -198,7 +198,9 @@ def test_amd_takes_cudas_meaning_where_hips_differs(project):
             x[6] = __dp4a(0x01ff0203, 0x04040404, 1);
         }
         #include <hip/hip_runtime.h>
-        __global__ void native(volatile int *x) { x[0] = warpSize + sizeof __ballot_sync(~0ULL, 1); }""")) == [8, 1, 15, 15, 3, 9, 21, 72]
+        __global__ void native(volatile int *x) { x[0] = warpSize + sizeof __ballot_sync(~0ULL, 1);
+            x[1] = sizeof __match_any_sync(~0ULL, 1); x[2] = __reduce_add_sync(~0ULL, (int)threadIdx.x);
+        }""")) == [8, 1, 15, 15, 3, 9, 21, 72, 8]
 
 
 GUARDED = """__global__ void k(int *x) {
@@ -206,7 +208,7 @@ GUARDED = """__global__ void k(int *x) {
     #if __CUDA_ARCH__ >= 900
     #endif
     #endif
-    #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+    #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(KILN_HOST)
     #endif
     #include "body.h"
     }"""
@@ -219,6 +221,12 @@ def test_code_that_vanishes_gets_a_warning(project, target):
     assert f"body.h:2: warning: __CUDA_ARCH__ is undefined for {target}, so the code that depends on it is left out. " in output
     assert "warning" not in project.make("kernels", "demo.cuda_arch=0")
     assert "such as 800" in project.make("kernels", "demo.cuda_arch=sm_80", status=2)
+
+
+def test_hips_device_branches_on_host(project):
+    source = "__global__ void k(int *x) {\n#ifdef __HIP_DEVICE_COMPILE__\n*x = 4;\n#endif\n}"
+    assert "k.hip:2: warning: __HIP_DEVICE_COMPILE__ is undefined for host" in project.library({"k.hip": source}, "host").make()
+    launch(project, source, "EXPECT(x[0] == 4);", name="k.hip", settings="demo.cuda_arch := 800")
 
 
 def test_a_setting_gives_cuda_arch_a_value(project):

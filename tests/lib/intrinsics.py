@@ -171,11 +171,13 @@ def memory_cases():
                         ("Xor", "IL"), ("Inc", "I"), ("Dec", "I"), ("CAS", "iL")):
         operands = "b, c" if name == "CAS" else "b"
         cases += [Case(t, t, f"(*cell = a, atomic{name}({'cell, ' + operands}), *cell)") for t in types]
-        cases += [Case(types[0], types[0], f"(*cell = a, atomic{name}{scope}(cell, {operands}) ^ *cell)") for scope in ("_block", "_system")]
+        cases += [Case(types[0], types[0], f"(*cell = a, atomic{name}{scope}(cell, {operands}) ^ *cell)")
+                  for scope in ("_block", "_system")]
     # In global memory, NVIDIA flushes the subnormals of this one operation.
     cases.append(Case("f", "f", "(*cell = a, atomicAdd(cell, b), *cell)", ulps=1, absolute=2**-125))
     cases += [Case("L", "L", f"({store}(cell, a), {load}(cell))")
-              for store, load in (("__stwb", "__ldca"), ("__stcg", "__ldcg"), ("__stcs", "__ldcs"), ("__stwt", "__ldcv"), ("__stwb", "__ldlu"))]
+              for store, load in (("__stwb", "__ldca"), ("__stcg", "__ldcg"), ("__stcs", "__ldcs"),
+                                  ("__stwt", "__ldcv"), ("__stwb", "__ldlu"))]
     return cases + [Case("i", "i", "__ldg((const int *)column)"), Case("i", "i", "through_shared_address(a)"),
                     Case("i", "i", "__cvta_global_to_generic(__cvta_generic_to_global(cell)) == cell"),
                     Case("i", "i", "(__threadfence(), __threadfence_block(), __threadfence_system(), __nanosleep(9), clock64() > 0)")]
@@ -193,7 +195,8 @@ def warp_cases():
               "cg::this_grid().thread_rank() % 256", "cg::tiled_partition(block, 4).thread_rank()"]
     for group in ("warp", "octet", "odd"):
         texts += [f"{group}.{call}" for call in ("size()", "thread_rank()", "shfl(a, 0)", "shfl_up(a, 2)", "shfl_down(a, 2)", "any(a < -9)",
-                                                 "all(a != 0)", "ballot(a & 2)", "match_any(a & 6)", "meta_group_rank()", "meta_group_size()")]
+                                                 "all(a != 0)", "ballot(a & 2)", "match_any(a & 6)",
+                                                 "meta_group_rank()", "meta_group_size()")]
         texts += [f"cg::reduce({group}, a, cg::{name}<int>())" for name in ("plus", "less", "greater", "bit_and", "bit_or", "bit_xor")]
         texts += [f"cg::inclusive_scan({group}, a & 255)", f"cg::exclusive_scan({group}, a & 255)"]
     texts += ["octet.shfl_xor(a, 3)", "cg::labeled_partition(warp, a & 3).thread_rank()", "cg::this_thread().size()",
@@ -237,7 +240,8 @@ def edges(kind):
         return [[value % (2 * top) for value in group] for group in ([0, 1, -1, 2, 31, 32, top - 1, top, top + 1, 0x7F7F8080],
                                                                       more + [-value for value in more])]
     infinity = encode(kind, math.inf)
-    special = [encode(kind, value) for value in (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan)] + [1, infinity - 1, encode(kind, 0.1)]
+    special = [encode(kind, value) for value in (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan)]
+    special += [1, infinity - 1, encode(kind, 0.1)]
     more = [0.5, 1.5, 2.5, 127.5, 255.5, 448, 464, 465, 57344, 61440, 65504, 65520, 32767.5, 2**31, 2**32, 2**63, 2**64, 2**-9, 2**-10,
             2**-14, 2**-17, 2**-25, 2**-126, 1 + 2**-11, 1 + 2**-11 + 2**-40, 1 + 2**-8, 1 + 2**-8 + 2**-40, 1 + 2**-24, 1.0625, 1 - 2**-24]
     return special, [encode(kind, sign * value) for value in more for sign in (1.0, -1.0)]

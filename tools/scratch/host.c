@@ -17,23 +17,24 @@ static event request_of(const char *symbol) {
 
 static void add_events(const elf_file *object, span relocations, routine **by_section,
                        routine *to) {
-    size_t requests = 0;
-    for (int calls = 0; calls < 2; calls++) {
-        for (cursor in = cursor_at(relocations, 0); cursor_more(&in);) {
-            Elf64_Rela next;
-            cursor_copy(&in, &next, sizeof next);
-            size_t index = ELF64_R_SYM(next.r_info);
-            const elf_section *section =
-                index < object->symbols.count ? object->symbols.at[index].section : NULL;
-            const routine *callee = section ? by_section[section - object->sections.at] : NULL;
-            if (!callee || str_starts(callee->name, marker) == calls)
-                continue;
-            PUSH(to->events, calls ? (event){.kind = EVENT_CALL, .name = callee->name}
-                                   : request_of(callee->name));
-            requests += !calls;
-        }
+    strings requests = {0}, calls = {0};
+    for (cursor in = cursor_at(relocations, 0); cursor_more(&in);) {
+        Elf64_Rela next;
+        cursor_copy(&in, &next, sizeof next);
+        size_t index = ELF64_R_SYM(next.r_info);
+        const elf_section *section =
+            index < object->symbols.count ? object->symbols.at[index].section : NULL;
+        const routine *callee = section ? by_section[section - object->sections.at] : NULL;
+        if (callee && str_starts(callee->name, marker))
+            PUSH(requests, callee->name);
+        else if (callee)
+            PUSH(calls, callee->name);
     }
-    while (requests--)
+    EACH(i, requests)
+        PUSH(to->events, request_of(requests.at[i]));
+    EACH(i, calls)
+        PUSH(to->events, (event){.kind = EVENT_CALL, .name = calls.at[i]});
+    EACH(i, requests)
         PUSH(to->events, (event){.kind = EVENT_RELEASE});
 }
 

@@ -68,4 +68,7 @@ constexpr int warpSize = KILN_HOST_WARP_SIZE;
 #ifdef KILN_HIP_SOURCE
 #define __HIP_PLATFORM_AMD__ 1
 #include <hip/hip_runtime.h>
+#ifdef KILN_CUDA_ARCH
+#define __HIP_DEVICE_COMPILE__ 1
+#endif
 #endif

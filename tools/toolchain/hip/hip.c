@@ -58,7 +58,7 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
     /* The compilation unit's id and folder would tie the IR to where the project is. */
     strings_add(&compiler.command, STRINGS("-S", "-emit-llvm", "-O3", "-std=c++17",
                                            "-fuse-cuid=none", "-fdebug-compilation-dir=."));
-    TRY(portable_add_flags(draft, "hip", &compiler.command));
+    TRY(portable_add_flags(draft, &portable_amd, &compiler.command));
     if (toolchain_is_relocatable(draft))
         PUSH(compiler.command, "-fgpu-rdc");
     TRY(flags_add_to_front_end(draft, &flags, &compiler.command));

@@ -39,10 +39,12 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
     TRY(find_compiler(draft, target, &compiler, &version, &executor));
     strings_add(&preprocess, compiler);
     strings_add(&preprocess, STRINGS("-E", "-x", "c++", "-std=gnu++17"));
-    TRY(portable_add_flags(draft, "host", &preprocess));
+    TRY(portable_add_flags(draft, &portable_host, &preprocess));
     const char *hip_headers = hip_find_headers(draft);
-    if (hip_headers)
+    if (hip_headers) {
         strings_add(&preprocess, STRINGS("-idirafter", hip_headers, "-DKILN_HIP_HEADERS"));
+        recipe_put(draft, "vendor-headers", STRINGS(str_format("%s/hip", hip_headers)));
+    }
     bool clang = strstr(version, "clang");
     recipe_put(draft, "constinit",
                STRINGS(clang ? "__attribute__((require_constant_initialization))" : "__constinit"));

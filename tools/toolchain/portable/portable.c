@@ -2,6 +2,12 @@
 
 #include "cuda/cuda_find.h"
 
+const portable_target portable_amd = {
+    .folder = "hip", .undefined = "__CUDA_ARCH__", .guards = "__NVCC__ __HIP __AMDGCN"};
+const portable_target portable_host = {.folder = "host",
+                                       .undefined = "__CUDA_ARCH__ __HIP_DEVICE_COMPILE__",
+                                       .guards = "__NVCC__ KILN_HOST"};
+
 static bool find_cuda_headers(recipe_draft *draft, const char **out) {
     const char *chosen = recipe_text(draft, "cuda_headers");
     *out = NULL;
@@ -32,13 +38,15 @@ static bool add_cuda_arch(recipe_draft *draft, strings *argv) {
     return true;
 }
 
-bool portable_add_flags(recipe_draft *draft, const char *folder, strings *argv) {
+bool portable_add_flags(recipe_draft *draft, const portable_target *target, strings *argv) {
     const char *own = str_format("%s/share/kiln/include", process_prefix()), *toolkit;
     TRY(find_cuda_headers(draft, &toolkit));
-    strings_add(argv, STRINGS("-I", str_format("%s/%s", own, folder), "-I",
+    strings_add(argv, STRINGS("-I", str_format("%s/%s", own, target->folder), "-I",
                               str_format("%s/portable", own), "-include",
-                              str_format("kiln_%s.h", folder)));
+                              str_format("kiln_%s.h", target->folder)));
     recipe_put(draft, "vendor-headers", STRINGS(own, "/usr/include"));
+    recipe_put(draft, "undefined-macros", str_split(target->undefined, " "));
+    recipe_put(draft, "guard-macros", str_split(target->guards, " "));
     if (toolkit) {
         /* Last in the search, since a toolkit's folder may hold any other package's headers too. */
         strings_add(argv, STRINGS("-idirafter", toolkit, "-idirafter",

@@ -6,12 +6,20 @@
 #include "job.h"
 #include "recipe.h"
 
-/* For a front recipe: appends the flags for kiln's headers, for the CUDA toolkit's and for
- * <name>.cuda_arch. `folder` names the target's own headers, "hip" or "host", whose
- * kiln_<folder>.h every source gets first. */
-bool portable_add_flags(recipe_draft *draft, const char *folder, strings *argv);
+/* What differs between the two. The lists are words between spaces. */
+typedef struct {
+    const char *folder;    /* of its own headers; every source gets kiln_<folder>.h first */
+    const char *undefined; /* the macros that mark device code, and have no value by default */
+    const char *guards;    /* a conditional that names one of these has this target in mind */
+} portable_target;
 
-/* Warns if a file that `depfile` lists tests __CUDA_ARCH__, which has no value. */
+extern const portable_target portable_amd, portable_host;
+
+/* For a front recipe: appends the flags for kiln's headers, for the CUDA toolkit's and for
+ * <name>.cuda_arch. */
+bool portable_add_flags(recipe_draft *draft, const portable_target *target, strings *argv);
+
+/* Warns if a file that `depfile` lists tests a macro such as __CUDA_ARCH__, which has no value. */
 bool portable_warn_of_vanished_code(const job *step, const char *depfile);
 
 /* After the recipe's `command` failed with these `arguments`: adds to the failure's message the

@@ -7,21 +7,27 @@
 
 #include <stdio.h>
 
-/* A conditional that names one of these was written with other targets than NVIDIA in mind. */
-static bool knows_other_targets(const char *directive) {
-    return strstr(directive, "HIP") || strstr(directive, "ROCM") || strstr(directive, "__NVCC__") ||
-           strstr(directive, "KILN_HOST");
+/* The first of `words` that is in `text`, or NULL. */
+static const char *find_any(const char *text, strings words) {
+    EACH(i, words)
+        if (strstr(text, words.at[i]))
+            return words.at[i];
+    return NULL;
 }
 
+/* The tests of undefined macros within one #if and its #endif, or within a whole file. */
 typedef struct {
-    bool aware;
-    size_t first_line, tests; /* of the tests of __CUDA_ARCH__ in it, nested ones included */
-} conditional;
+    size_t count, first_line;
+    const char *first_macro;
+    bool guarded;
+} macro_tests;
 
-static void add_tests(conditional *to, size_t line, size_t tests) {
-    if (!to->tests)
-        to->first_line = line;
-    to->tests += tests;
+static void add_tests(macro_tests *to, macro_tests more) {
+    if (!to->count) {
+        to->first_line = more.first_line;
+        to->first_macro = more.first_macro;
+    }
+    to->count += more.count;
 }
 
 /* Gives a line with its continuations, and moves past it. */
@@ -38,9 +44,9 @@ static char *take_line(const char **at, size_t *line) {
     return str_slice(start, end);
 }
 
-static conditional find_tests(const char *text) {
-    VEC(conditional) open = {0};
-    PUSH(open, (conditional){0});
+static macro_tests find_tests(const char *text, strings undefined, strings guards) {
+    VEC(macro_tests) open = {0};
+    PUSH(open, (macro_tests){0});
     for (size_t lines_read = 0; *text;) {
         size_t line = lines_read + 1;
         char *directive = take_line(&text, &lines_read);
@@ -50,16 +56,18 @@ static conditional find_tests(const char *text) {
         directive += 1 + strspn(directive + 1, " \t");
         directive[strcspn(directive, "/")] = 0; /* a comment */
         if (str_starts(directive, "if"))
-            PUSH(open, (conditional){0});
-        conditional *current = &open.at[open.count - 1];
+            PUSH(open, (macro_tests){0});
+        macro_tests *current = &open.at[open.count - 1];
         if (str_starts(directive, "if") || str_starts(directive, "elif")) {
-            current->aware |= knows_other_targets(directive);
-            if (strstr(directive, "__CUDA_ARCH__"))
-                add_tests(current, line, 1);
+            const char *macro = find_any(directive, undefined);
+            current->guarded |= find_any(directive, guards) != NULL;
+            if (macro)
+                add_tests(current,
+                          (macro_tests){.count = 1, .first_line = line, .first_macro = macro});
         } else if (str_starts(directive, "endif") && open.count > 1) {
             open.count--;
-            if (!current->aware)
-                add_tests(current - 1, current->first_line, current->tests);
+            if (!current->guarded)
+                add_tests(current - 1, *current);
         }
     }
     return open.at[0];
@@ -73,27 +81,29 @@ static bool is_in(strings folders, const char *path) {
 }
 
 bool portable_warn_of_vanished_code(const job *step, const char *depfile) {
-    strings files;
+    const char *library = record_value(step->recipe, "cuda-arch-unset"), *first_file = NULL;
+    strings files, vendors = record_values(step->recipe, "vendor-headers");
+    strings undefined = record_values(step->recipe, "undefined-macros");
+    macro_tests all = {0};
+    if (!*library)
+        return true;
     TRY(depfile_read(depfile, &files));
-    const char *library = record_value(step->recipe, "cuda-arch-unset"), *place = NULL;
-    strings vendors = record_values(step->recipe, "vendor-headers");
-    size_t tests = 0;
-    for (size_t i = 0; *library && i < files.count; i++) {
+    EACH(i, files) {
         span text;
         if (is_in(vendors, files.at[i]) || !file_read(files.at[i], &text) ||
-            !strstr(text.data, "__CUDA_ARCH__"))
+            !find_any(text.data, undefined))
             continue;
-        conditional found = find_tests(text.data);
-        if (found.tests && !place)
-            place = str_format("%s:%zu", files.at[i], found.first_line);
-        tests += found.tests;
+        if (!all.count)
+            first_file = files.at[i];
+        add_tests(&all,
+                  find_tests(text.data, undefined, record_values(step->recipe, "guard-macros")));
     }
-    if (place)
+    if (all.count)
         fprintf(stderr,
-                "%s: warning: __CUDA_ARCH__ is undefined for %s, so the code that depends on it is "
-                "left out%s. Give it a value, as in `%s.cuda_arch := 800`, or set that to 0 if "
-                "this is intended.\n",
-                place, step->target_name, tests > 1 ? str_format(" (%zu places)", tests) : "",
-                library);
+                "%s:%zu: warning: %s is undefined for %s, so the code that depends on it is left "
+                "out%s. To build that code, set `%s.cuda_arch := 800` or another architecture; "
+                "`%s.cuda_arch := 0` leaves it out silently.\n",
+                first_file, all.first_line, all.first_macro, step->target_name,
+                all.count > 1 ? str_format(" (%zu places)", all.count) : "", library, library);
     return true;
 }

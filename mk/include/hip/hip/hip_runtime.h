@@ -2,7 +2,10 @@
 #if defined(KILN_CUDA_WARPS) && !defined(KILN_IN_HIP_HEADER)
 #undef KILN_CUDA_WARPS
 #undef warpSize
-KILN_WARP_FUNCTIONS(warpSize, unsigned long long, __attribute__((enable_if(true, ""))))
+#define KILN_LANES unsigned long long
+#define KILN_PREFERENCE __attribute__((enable_if(true, "")))
+KILN_WARP_FUNCTIONS(warpSize, KILN_LANES, KILN_PREFERENCE)
+#include "kiln/collectives.h"
 #endif
 
 #include_next <hip/hip_runtime.h>
