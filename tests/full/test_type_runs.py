@@ -1,0 +1,30 @@
+"""For a large source, nvcc learns the types with the kernels' bodies left out. The result is the same."""
+
+import pytest
+
+from harness import fill
+
+LARGE = """
+template <class T> struct Tile { T values[4]; };
+namespace { enum class Mode : char { fast, exact }; }
+struct Params { Tile<float> tile; Mode mode; alignas(16) short rows; };
+template <int N> static __global__ void large(Params p, float *out) {
+    asm volatile("// PADDING");
+    out[N] = p.tile.values[p.rows];
+}
+template __global__ void large<3>(Params, float *);
+""".replace("PADDING", "a kernel of this size is worth the shorter run. " * 1500)
+
+
+@pytest.mark.parametrize("more, runs", [
+    (fill("plain"), ["cup"]),
+    ("__global__ void reads(Tile<int> *t) { t->values[0] = 1; }", ["cup", "cu"]),
+    ("template <class T> __global__ void child(Tile<T>) {}\n__global__ void parent(void **p) { *p = (void *)child<long>; }", ["cup", "cu"]),
+], ids=["complete", "pointee", "kernel"])
+def test_the_types_are_those_of_a_whole_run(project, more, runs):
+    output = project.library({"k.cu": LARGE + more}, "compute_80").make("kernels", "V=1")
+    assert [line.split()[-3].rsplit(".")[-1] for line in output.splitlines() if "--device-debug" in line] == runs
+    whole = project.make("kernels", "V=1", "KILN_BUILD=whole", "KILN_LAUNCHER=env")
+    assert ".cup" not in whole
+    for name in ("demo.h", "demo.kiln"):
+        assert (project / "build/embed" / name).read_bytes() == (project / "whole/embed" / name).read_bytes()
