@@ -1,6 +1,7 @@
 """The table of tests/data/selection.txt, and an image for each of its NVIDIA targets."""
 
 import re
+import subprocess
 
 from harness import TESTS, cuda_tool, run
 
@@ -30,6 +31,13 @@ def image(project, target):
     return path
 
 
+def refuses(project, reason, *command):
+    """Whether the command fails for `reason`, a pattern. A crash or another error fails the test."""
+    done = subprocess.run(command, cwd=project.path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0 or (done.returncode > 0 and re.search(reason, done.stderr)), f"{command}: {done}"
+    return done.returncode != 0
+
+
 def kiln_accepts(project, path, device):
     project.run("kiln", "pack", "--compress", "none", "-o", "k.kiln", path)
-    return project.run("kiln", "select", "k.kiln", device, status=None).startswith("k ")
+    return not refuses(project, "has no image of .k. that runs on", "kiln", "select", "k.kiln", device)
