@@ -58,8 +58,9 @@ typedef struct {
 /* Tells the language from the contents. `text` must be followed by a NUL. */
 bool ir_parse(const char *path, span text, ir_module *out);
 
-/* Reads IR that a user wrote or checked out. A byte order mark, CRLF and a missing last newline
- * are undone, so that they change no fingerprint. Bitcode comes back as it is. */
+/* Reads IR that a user wrote or checked out. A byte order mark, CR or CRLF line ends and a
+ * missing last newline are undone, so that they change no fingerprint. Bitcode comes back as it is.
+ */
 bool ir_read_source(const char *path, span *out);
 
 typedef struct {

@@ -2,6 +2,10 @@
 
 enum { EXCERPT_REACH = 60, LONGEST_RAW_DELIMITER = 16 };
 
+static token end_token(const lexer *in) {
+    return (token){.kind = TOKEN_END, .text = {in->end, 0}};
+}
+
 bool lex_fail(lexer *in, const char *at, const char *message) {
     if (!in->failed) {
         size_t line = 1;
@@ -19,13 +23,23 @@ bool lex_fail(lexer *in, const char *at, const char *message) {
                  (int)lead, "");
     }
     in->failed = true;
-    in->current = (token){TOKEN_END, {in->end, 0}};
+    in->current = end_token(in);
     return false;
 }
 
-static const char *line_end(const lexer *in, const char *at) {
-    const char *end = memchr(at, '\n', (size_t)(in->end - at));
-    return end ? end : in->end;
+/* To LLVM a carriage return alone ends a comment. To ptxas and the driver it does not, so in a file
+ * with such line ends the first comment would hide every kernel. */
+static const char *line_end(lexer *in, const char *at) {
+    const char *first = at + strcspn(at, "\r\n"), *end = first + strcspn(first, "\n");
+    if (in->language == LANGUAGE_LLVM)
+        return first;
+    bool hides_text = first + strspn(first, " \t\r") < end;
+    bool hides_the_rest = hides_text && !end[strspn(end, " \t\r\n")];
+    if (in->language == LANGUAGE_PTX && hides_the_rest)
+        lex_fail(in, at,
+                 "lines end in a carriage return alone, so ptxas takes the rest of the file for "
+                 "part of this comment; save it with Unix or Windows line ends");
+    return end;
 }
 
 /* The end of the comment at `at`, or `at` itself. Preprocessor lines count as comments. */
@@ -101,7 +115,7 @@ static token scan(lexer *in, const char *at) {
         if (*at & 0x80)
             lex_fail(in, at, "a character outside ASCII, perhaps a no-break space; retype it");
     }
-    return (token){kind, {at, (size_t)(end - at)}};
+    return (token){.kind = kind, .text = {at, (size_t)(end - at)}};
 }
 
 static void read_from(lexer *in, const char *at) {
@@ -112,7 +126,7 @@ static void read_from(lexer *in, const char *at) {
             at++;
         at = comment_end(in, at);
     }
-    token next = at < in->end ? scan(in, at) : (token){TOKEN_END, {in->end, 0}};
+    token next = at < in->end ? scan(in, at) : end_token(in);
     if (!in->failed)
         in->current = next;
 }
@@ -183,7 +197,7 @@ void lex_skip(lexer *in) {
 }
 
 void edit_add(edits *list, span old, const char *text) {
-    PUSH(*list, (edit){old, text, list->count});
+    PUSH(*list, (edit){.old = old, .text = text, .order = list->count});
 }
 
 static int by_position(const void *left, const void *right) {

@@ -92,12 +92,13 @@ static bool parse_variable(lexer *in, span name, ir_module *out) {
 
 static ir_param classify(span type) {
     if (span_starts(type, "ptr") || type.data[type.size - 1] == '*')
-        return (ir_param){IR_POINTER, 0, 0};
+        return (ir_param){.class = IR_POINTER};
     if (span_in(type, " float double "))
-        return (ir_param){IR_FLOAT, *type.data == 'f' ? 4 : 8, 0};
+        return (ir_param){.class = IR_FLOAT, .size = *type.data == 'f' ? 4 : 8};
     if (span_in(type, " i8 i16 i32 i64 "))
-        return (ir_param){IR_UNSIGNED, (uint32_t)strtoul(type.data + 1, NULL, 10) / 8, 0};
-    return (ir_param){IR_BYTES, 0, 0};
+        return (ir_param){.class = IR_UNSIGNED,
+                          .size = (uint32_t)strtoul(type.data + 1, NULL, 10) / 8};
+    return (ir_param){.class = IR_BYTES};
 }
 
 static void parse_params(lexer *in, ir_symbol *kernel) {

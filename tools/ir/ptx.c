@@ -33,7 +33,7 @@ static uint32_t take_number(lexer *in) {
 
 static void read_scalar_type(span word, ir_param *param) {
     if (span_in(word, " .texref .samplerref .surfref "))
-        *param = (ir_param){IR_BYTES, 8, 8};
+        *param = (ir_param){.class = IR_BYTES, .size = 8, .align = 8};
     if (word.size < 3 || !strchr("busf", word.data[1]) || !is_digit(word.data[2]))
         return;
     char letter = word.data[1];
@@ -70,7 +70,7 @@ static bool parse_param(lexer *in, ir_param *param) {
         uint64_t size = (uint64_t)param->size * take_number(in);
         if (size > LARGEST_PARAMETER || !lex_accept(in, "]"))
             return expected(in, "the ']' of a parameter of up to 16 MiB");
-        *param = (ir_param){IR_BYTES, (uint32_t)size, param->align};
+        *param = (ir_param){.class = IR_BYTES, .size = (uint32_t)size, .align = param->align};
     }
     return !in->failed;
 }
@@ -172,7 +172,8 @@ static bool parse_section(lexer *in, ir_module *out) {
         lex_take(in);
     if (!lex_more(in))
         return expected(in, "the section's '{'");
-    ir_section section = {str_slice(name, in->previous_end), {token_end(in->current), 0}};
+    ir_section section = {.name = str_slice(name, in->previous_end),
+                          .contents = {token_end(in->current), 0}};
     lex_skip(in);
     TRY(!in->failed);
     section.contents.size = (size_t)(in->previous_end - 1 - section.contents.data);
@@ -203,7 +204,7 @@ static bool parse_statement(lexer *in, ir_module *out) {
     } else if (lex_accept(in, ".file")) {
         unsigned number = take_number(in);
         if (in->current.kind == TOKEN_STRING)
-            PUSH(out->files, (ir_source_file){number, in->current.text});
+            PUSH(out->files, (ir_source_file){.number = number, .quoted = in->current.text});
         skip_operands(in);
     } else if (lex_accept(in, ".section")) {
         return parse_section(in, out);

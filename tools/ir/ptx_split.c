@@ -84,7 +84,8 @@ ir_parts ptx_split(const ir_module *module, size_t per_part) {
         const ir_symbol *symbol = &module->symbols.at[i];
         if (symbol->kind == IR_KERNEL) {
             const char *end = symbol->statement.data + symbol->statement.size;
-            PUSH(kernels, (entry){symbol->name, {symbol->lead, (size_t)(end - symbol->lead)}, 0});
+            PUSH(kernels, (entry){.key = symbol->name,
+                                  .text = {symbol->lead, (size_t)(end - symbol->lead)}});
             whole = whole || map_tally(&names, symbol->name) > 1;
         }
     }

@@ -32,12 +32,21 @@ bool ir_parse(const char *path, span text, ir_module *out) {
                 path);
 }
 
+static size_t count_of(const char *text, char wanted) {
+    size_t count = 0;
+    for (; (text = strchr(text, wanted)); text++)
+        count++;
+    return count;
+}
+
 bool ir_read_source(const char *path, span *out) {
     TRY(file_read(path, out));
     if (memchr(out->data, 0, out->size))
         return true;
     const char *text =
         str_replace(out->data + (span_starts(*out, "\xef\xbb\xbf") ? 3 : 0), "\r\n", "\n");
+    if (count_of(text, '\r') > count_of(text, '\n'))
+        text = str_replace(text, "\r", "\n");
     mem_free((void *)out->data);
     *out = str_span(str_ends(text, "\n") ? text : str_join(STRINGS(text, ""), "\n"));
     return true;
