@@ -86,7 +86,7 @@ def bind(kernel: Any, arguments: str, defines: dict[str, str]) -> dict[str, str]
     names = list(kernel.arg_names)
     given: dict[str, str] = {}
     for position, word in enumerate(word.strip() for word in arguments.split(",") if word.strip()):
-        key, _, value = (part.strip() for part in word.rpartition("="))
+        key, _, value = (side.strip() for side in word.rpartition("="))
         key = key or (names[position] if position < len(names) else f"argument {position + 1}")
         if key in given or key not in (*names, *OPTIONS):
             raise Mistake(f"{kernel.__name__} takes no {'second ' * (key in given)}{key}; "
@@ -95,7 +95,8 @@ def bind(kernel: Any, arguments: str, defines: dict[str, str]) -> dict[str, str]
     return {**{key: key for key in (*names, *OPTIONS) if key in defines}, **given}
 
 
-def compile_kernel(kernel: Any, given: dict[str, str], defines: dict[str, str], target: str) -> list[bytes]:
+def compile_kernel(kernel: Any, given: dict[str, str], defines: dict[str, str], target: str,
+                   ptxas_flags: str) -> list[bytes]:
     triton = importlib.import_module("triton")
     types, constants, promises = {}, {}, {}
     for index, parameter in enumerate(kernel.params):
@@ -113,14 +114,16 @@ def compile_kernel(kernel: Any, given: dict[str, str], defines: dict[str, str], 
         elif typed[2]:
             promises[(index,)] = [["tt.divisibility", int(typed[2])]]
     options = {key: constant(value, defines) for key, value in given.items() if key not in types}
+    if ptxas_flags and target.startswith("sm_"):
+        options["ptx_options"] = f"{os.environ.get('PTXAS_OPTIONS', '')} {ptxas_flags}".strip()
     source = triton.compiler.ASTSource(kernel, types, constants, promises)
     done = triton.compile(source, target=gpu_target(target), options=options)
     metadata = json.dumps(done.metadata._asdict(), default=vars)
     return [metadata.encode(), done.asm["cubin" if target.startswith("sm_") else "hsaco"], done.asm["ttir"].encode()]
 
 
-def compile_all(module: Any, signature: str, defines: dict[str, str], target: str) -> list[bytes]:
-    parts = []
+def compile_all(module: Any, signature: str, defines: dict[str, str], target: str, ptxas_flags: str) -> list[bytes]:
+    blobs = []
     if CALL.sub("", signature).strip():
         raise Mistake(f"cannot read the signature '{signature}'; write kernel(*fp32:16, i32, BLOCK=128) for each kernel")
     calls = CALL.findall(signature)
@@ -132,8 +135,8 @@ def compile_all(module: Any, signature: str, defines: dict[str, str], target: st
         kernel._repr = lambda _, symbol=alias or name: symbol
         with tempfile.TemporaryDirectory() as cache:  # whose keys leave the name out
             os.environ["TRITON_CACHE_DIR"] = cache
-            parts += compile_kernel(kernel, bind(kernel, arguments, defines), defines, target)
-    return parts
+            blobs += compile_kernel(kernel, bind(kernel, arguments, defines), defines, target, ptxas_flags)
+    return blobs
 
 
 def own_modules() -> list[str]:
@@ -143,12 +146,20 @@ def own_modules() -> list[str]:
     return sorted({file for file in files if file and os.path.isfile(file) and not file.startswith(installed)})
 
 
+def definition(text: str) -> tuple[str, str]:
+    """As a C compiler reads -D: a name alone is 1."""
+    name, equals, value = text.partition("=")
+    return name, value if equals else "1"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", required=True)
     parser.add_argument("--list-tools", action="store_true")
     parser.add_argument("--signature", default="")
-    parser.add_argument("-D", action="append", default=[], dest="defines")
+    parser.add_argument("--ptxas-flags", default="")
+    parser.add_argument("-D", action="append", default=[], dest="keys", type=definition)
+    parser.add_argument("-U", action="append", dest="keys", type=lambda name: (name, None))
     parser.add_argument("-MF", type=Path, dest="depfile")
     parser.add_argument("-o", type=Path, dest="output")
     parser.add_argument("source", type=Path, nargs="?")
@@ -160,15 +171,15 @@ def main() -> None:
         if given.list_tools:
             list_tools(given.target)
             return
-        defines = dict(pair.split("=", 1) for pair in given.defines)
-        parts = compile_all(load(given.source), given.signature, defines, given.target)
+        defines = {name: value for name, value in dict(given.keys).items() if value is not None}
+        blobs = compile_all(load(given.source), given.signature, defines, given.target, given.ptxas_flags)
     except Mistake as mistake:
         sys.exit(f"{given.source}: {mistake}")
     except Exception as error:  # the user's frames say where; Triton's own would bury them
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(given.source)]
         lines = traceback.format_list(frames) + traceback.format_exception_only(type(error), error)
         sys.exit("".join(lines).rstrip())
-    given.output.write_bytes(b"".join(len(part).to_bytes(8, "little") + part + b"\0" for part in parts))
+    given.output.write_bytes(b"".join(len(blob).to_bytes(8, "little") + blob + b"\0" for blob in blobs))
     escaped = (re.sub(r"([ #])", r"\\\1", file).replace("$", "$$") for file in own_modules())
     given.depfile.write_text(f"out: {' '.join(escaped)}\n")
 

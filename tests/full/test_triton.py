@@ -110,6 +110,19 @@ def test_clusters_flags_shared_memory_and_scratch(project, cache):
     launches(project, "cuda", "sm_90", "OK(demo_add(device, &grid, 1, x, x)); EXPECT(driver->programmatic && !driver->last_shared);")
 
 
+def test_flags_reach_triton(project):
+    from_source(project, "add(i32, *fp32, *fp32, STEP=GONE)", "sm_80", "demo.flags := -DBLOCK=64 -DGONE -Iunused")
+    project.make("kernels", "demo.ptxas_flags=-dlcm=cg")
+    project.run("kiln", "extract", "build/embed/demo.kiln", "-o", ".")
+    assert b"-dlcm cg" in (project / "k.sm_80.cubin").read_bytes(), "ptxas records its command line"
+    assert "'GONE' is neither" in project.make("kernels", "demo.flags=-DBLOCK=64 -DGONE -UGONE", status="fail")
+
+
+def test_a_cluster_is_built_for_amd(project):
+    from_source(project, "add(i32, *fp32, *fp32, BLOCK=256, num_ctas=2)", "gfx1250", "KILN_CLANG := clang-19").make()
+    assert "cluster" in project.run("kiln", "inspect", "build/embed/demo.kiln")
+
+
 def test_a_cache_folder_as_it_stands(project, cache):
     shutil.copytree(cache[0].parent, project / "cache", ignore=lambda *_: [cache[2].name])
     project.write("cache/other/cuda_utils.so", "")

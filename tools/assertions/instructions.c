@@ -70,8 +70,8 @@ static void read_ptx_statement(lexer *in, recorder *to) {
         buf_add(&name, first.text.data, first.text.size);
         while (lex_more(in) && (*in->current.text.data == '.' || at_double_colon(in))) {
             for (int tokens = at_double_colon(in) ? 3 : 1; tokens--;) {
-                span part = lex_take(in).text;
-                buf_add(&name, part.data, part.size);
+                span piece = lex_take(in).text;
+                buf_add(&name, piece.data, piece.size);
             }
         }
         record(to, &to->unit->instructions, name.data);
@@ -191,18 +191,18 @@ code_units instructions_reach(const code_graph *graph, code_unit *kernel) {
 }
 
 /* "shared" also matches PTX's "shared::cta". */
-static bool part_matches(const char *glob, const char *part) {
-    return fnmatch(glob, part, 0) == 0 ||
-           fnmatch(glob, str_slice(part, part + strcspn(part, ":")), 0) == 0;
+static bool field_matches(const char *glob, const char *text) {
+    return fnmatch(glob, text, 0) == 0 ||
+           fnmatch(glob, str_slice(text, text + strcspn(text, ":")), 0) == 0;
 }
 
 bool instruction_matches(const char *pattern, const char *instruction) {
-    strings wanted = str_split(pattern, "."), parts = str_split(instruction, ".");
+    strings wanted = str_split(pattern, "."), fields = str_split(instruction, ".");
     /* An intrinsic may be named without its "llvm." or "llvm.amdgcn.". */
     size_t last_start =
         str_starts(instruction, "llvm.amdgcn.") ? 2 : str_starts(instruction, "llvm.");
     size_t found = 0;
-    for (size_t i = 0; i < parts.count && found < wanted.count && (found || i <= last_start); i++)
-        found += part_matches(wanted.at[found], parts.at[i]);
+    for (size_t i = 0; i < fields.count && found < wanted.count && (found || i <= last_start); i++)
+        found += field_matches(wanted.at[found], fields.at[i]);
     return found && found == wanted.count;
 }

@@ -1,8 +1,8 @@
 #include "rules.h"
 
 #include "assertions.h"
+#include "toolchain.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 static const struct {
@@ -80,14 +80,14 @@ bool assertions_configure_library(recipe_draft *draft) {
     return configure(draft, true);
 }
 
-/* "gfx90a" also means "gfx90a:xnack-". No rule is about host code, and PTX has no figures to cap.
- */
-bool rule_covers_target(const assertion *rule, const char *target) {
-    if (!str_starts(target, "sm_") && !str_starts(target, "gfx") &&
-        !(str_starts(target, "compute_") && rule->capped == USAGE_COUNT))
+/* Rules are about the targets whose IR and figures kiln can read, and PTX has no figures to cap. */
+bool rule_covers_target(const assertion *rule, const char *name) {
+    kiln_target target;
+    if (!kiln_target_parse(name, &target) || !toolchain_reads_ir(target.vendor))
         return false;
-    return fnmatch(rule->target, target, 0) == 0 ||
-           fnmatch(rule->target, str_slice(target, target + strcspn(target, ":")), 0) == 0;
+    if (target.ptx && rule->capped != USAGE_COUNT)
+        return false;
+    return target_pattern_matches(rule->target, &target);
 }
 
 bool rule_meets(const assertion *rule, const char *symbol, const symbol_name *name,

@@ -19,7 +19,7 @@ typedef VEC(assertion) assertions;
 /* The rules that assertions_configure_* put in a recipe. */
 bool rules_read(records recipe, assertions *out);
 
-bool rule_covers_target(const assertion *rule, const char *target);
+bool rule_covers_target(const assertion *rule, const char *name);
 
 /* Whether the rule is about this kernel and target. If so, it is added to `matched`. */
 bool rule_meets(const assertion *rule, const char *symbol, const symbol_name *name,

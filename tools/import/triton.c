@@ -1,12 +1,13 @@
 #include "triton.h"
 
-#include "../toolchain/recipe.h"
 #include "image.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 /* What Triton's JIT assumes of any pointer that happens to have it. */
-enum { USUAL_ALIGNMENT = 16, NEWEST_KNOWN_RELEASE = 3060 };
+enum { USUAL_ALIGNMENT = 16 };
+enum { NEWEST_KNOWN_MAJOR = 3, NEWEST_KNOWN_MINOR = 6 };
 enum { INFO_PARAM = 0x17, SPACE_SHIFT = 8, SPACE_MASK = 15 };
 
 static void mark_cubin_pointers(const elf_file *file, const image_symbol *kernel, bool *pointers) {
@@ -30,18 +31,26 @@ static bool mark_hsaco_pointers(const elf_file *file, const image_symbol *kernel
     return true;
 }
 
+static bool is_newer_than_known(const char *version) {
+    char *dot;
+    unsigned long major = strtoul(version, &dot, 10);
+    if (major != NEWEST_KNOWN_MAJOR)
+        return major > NEWEST_KNOWN_MAJOR;
+    return *dot == '.' && strtoul(dot + 1, NULL, 10) > NEWEST_KNOWN_MINOR;
+}
+
 /* With no IR, the binary still tells pointers from the rest. Refusing an unaligned one that would
  * have worked is the lesser mistake. */
 static bool guess_signature(const image *binary, const triton_metadata *about, signature *out) {
     const image_symbol *kernel = binary->kernels.at;
     bool *pointers = mem_alloc(kernel->params.count);
     elf_file file;
-    if (recipe_parse_version(about->version, "") > NEWEST_KNOWN_RELEASE)
+    if (is_newer_than_known(about->version))
         return FAIL("Triton %.20s is newer than kiln, so its hidden arguments cannot be told from "
                     "the kernel's own; put the kernel's .ttir beside it",
                     about->version);
     TRY(elf_parse(binary->bytes, &file));
-    if (binary->target.vendor == KILN_VENDOR_CUDA)
+    if (file.header.e_machine == EM_CUDA)
         mark_cubin_pointers(&file, kernel, pointers);
     else
         TRY(mark_hsaco_pointers(&file, kernel, pointers));

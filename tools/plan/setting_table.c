@@ -1,6 +1,7 @@
 #include "setting_table.h"
 
 #include "toolchain.h"
+#include "triton/triton.h"
 
 enum {
     FRONT = 1 << STEP_FRONT,
@@ -178,11 +179,8 @@ const setting setting_table[] = {
 const size_t setting_count = COUNT_OF(setting_table);
 
 strings setting_environment(void) {
-    strings names =
-        str_split("PATH HOME XDG_CACHE_HOME CPATH CPLUS_INCLUDE_PATH PYTHONPATH "
-                  "TRITON_PTXAS_PATH TRITON_PTXAS_BLACKWELL_PATH TRITON_DEBUG "
-                  "TRITON_DISABLE_LINE_INFO TRITON_F32_DEFAULT TRITON_DEFAULT_FP_FUSION",
-                  " ");
+    strings names = str_split("PATH HOME XDG_CACHE_HOME CPATH CPLUS_INCLUDE_PATH", " ");
+    strings_add(&names, str_split(triton_environment, " "));
     for (size_t i = 0; i < COUNT_OF(toolchains); i++)
         strings_add(&names, str_split(toolchains[i]->environment, " "));
     for (size_t i = 0; i < setting_count; i++)

@@ -88,7 +88,8 @@ bool routine_trace(routine *of) {
                 join(at_label(&run, next->name), &now);
                 now = *at_label(&run, next->name);
             } else if (now.reached) {
-                TRY(advance(&run, next, &now) || FAIL_IN(name_of_symbol(of->name).source));
+                if (!advance(&run, next, &now))
+                    return FAIL_IN(name_of_symbol(of->name).source);
             }
         }
     }

@@ -82,12 +82,15 @@ static bool check_requests(const routine *of, bool *out_any) {
 /* Grows `frame` to hold what `member` needs outside its own component. */
 static bool measure(const program *of, routine *member, routine *frame) {
     bool requests;
-    TRY(check_requests(member, &requests) && (!requests || routine_trace(member)));
+    TRY(check_requests(member, &requests));
+    if (requests)
+        TRY(routine_trace(member));
     EACH(i, member->events) {
         event *next = &member->events.at[i];
         routine *callee = callee_of(of, next);
         if (callee && callee->walk->group == member->walk->group) {
-            TRY(!next->offset || refuse_cycle(of, member, callee));
+            if (next->offset)
+                return refuse_cycle(of, member, callee);
             continue;
         }
         uint64_t bytes = callee ? callee->bytes : next->bytes,
@@ -157,8 +160,10 @@ static bool check_callers(const program *of, const routine *user, bool linked) {
 bool program_plan(program *of, bool linked) {
     walker state = {.of = of};
     EACH(i, of->routines)
-        TRY(of->routines.at[i]->walk->number || visit(&state, of->routines.at[i], 1));
+        if (!of->routines.at[i]->walk->number)
+            TRY(visit(&state, of->routines.at[i], 1));
     EACH(i, of->routines)
-        TRY(!of->routines.at[i]->bytes || check_callers(of, of->routines.at[i], linked));
+        if (of->routines.at[i]->bytes)
+            TRY(check_callers(of, of->routines.at[i], linked));
     return true;
 }

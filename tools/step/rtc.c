@@ -3,6 +3,7 @@
  * at run time. It cannot list the headers that it read, so the host's preprocessor does. */
 #include "command.h"
 
+#include "compiler_options.h"
 #include "file.h"
 #include "process.h"
 
@@ -49,31 +50,44 @@ static void add_architecture_macros(const char *name, strings *out) {
                                  str_format("-D__CUDA_ARCH_FEAT_SM%lu_ALL", number)));
 }
 
-static request read_request(strings words) {
-    request out = {.source = "", .output = ""};
-    EACH(i, words) {
-        const char *word = words.at[i];
-        bool paired = span_in(str_span(word), " -o -MF -x -I -D -U -include -isystem -Xptxas ") &&
-                      i + 1 < words.count;
-        const char *value = paired ? words.at[++i] : "";
-        if (str_equal(word, "-o") || str_equal(word, "-MF")) {
-            *(word[1] == 'o' ? &out.output : &out.depfile) = value;
-        } else if (*word != '-') {
-            out.source = word;
-        } else if (str_equal(word, "-include")) {
-            PUSH(out.options, str_format("--pre-include=%s", path_real(value)));
-            strings_add(&out.preprocessor, STRINGS(word, value));
-        } else if (!span_in(str_span(word), " -ptx -x -MD -Xptxas ") && !str_starts(word, "-O")) {
-            const char *joined =
-                str_format("%s%s", str_equal(word, "-isystem") ? "-I" : word, value);
-            PUSH(out.options, joined);
-            if ((joined[1] && strchr("IDU", joined[1])) || str_starts(joined, "-std="))
-                PUSH(out.preprocessor, joined);
-            if (str_starts(joined, "-arch=compute_"))
-                add_architecture_macros(joined + strlen("-arch=compute_"), &out.preprocessor);
-        }
+/* NVRTC takes each option as one word, and has one kind of include path. */
+static void add_preprocessor_option(const compiler_option *option, request *out) {
+    if (str_equal(option->name, "-include"))
+        PUSH(out->options, str_format("--pre-include=%s", path_real(option->value)));
+    else if (str_equal(option->name, "-isystem"))
+        PUSH(out->options, str_format("-I%s", option->value));
+    else
+        PUSH(out->options, str_format("%s%s", option->name, option->value));
+    strings_add(&out->preprocessor, STRINGS(option->name, option->value));
+}
+
+static void add_option(const compiler_option *option, request *out) {
+    if (str_equal(option->name, "-o")) {
+        out->output = option->value;
+    } else if (str_equal(option->name, "-MF")) {
+        out->depfile = option->value;
+    } else if (*option->name != '-') {
+        out->source = option->name;
+    } else if (option_is_for_preprocessor(option)) {
+        add_preprocessor_option(option, out);
+    } else if (option->role != ROLE_OUTPUT && option->role != ROLE_DEPENDENCIES) {
+        PUSH(out->options, option->value ? str_format("%s=%s", option->name, option->value)
+                                         : option->words.at[0]);
     }
-    return out;
+    if (str_equal(option->name, "-std"))
+        PUSH(out->preprocessor, str_format("-std=%s", option->value));
+    if (str_equal(option->name, "-arch") && str_starts(option->value, "compute_"))
+        add_architecture_macros(option->value + strlen("compute_"), &out->preprocessor);
+}
+
+static bool read_request(strings words, request *out) {
+    compiler_options options = {0};
+    strings files = {0};
+    *out = (request){.source = "", .output = ""};
+    TRY(compiler_options_parse(SYNTAX_NVCC, words, &options, &files));
+    EACH(i, options)
+        add_option(&options.at[i], out);
+    return true;
 }
 
 static bool compile(const request *job) {
@@ -117,8 +131,10 @@ static bool run(const arguments *given) {
     if (missing)
         return FAIL("%s is no usable NVRTC: %s", path, missing);
     nvrtc.nvrtcVersion(&major, &minor);
-    request job = read_request(given->operands);
-    return compile(&job) && (!job.depfile || list_headers(&job, major, minor));
+    request job;
+    TRY(read_request(given->operands, &job));
+    TRY(compile(&job));
+    return !job.depfile || list_headers(&job, major, minor);
 }
 
 static const command_option rtc_options[] = {

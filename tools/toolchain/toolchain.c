@@ -19,6 +19,10 @@ const toolchain *toolchain_named(const char *name) {
     return NULL;
 }
 
+bool toolchain_reads_ir(kiln_vendor vendor) {
+    return toolchains[vendor]->import != NULL;
+}
+
 bool toolchain_is_ir_source(const char *path) {
     span extension = str_span(path_extension(path));
     for (size_t i = 0; i < COUNT_OF(toolchains); i++)

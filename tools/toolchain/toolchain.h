@@ -80,6 +80,9 @@ const toolchain *toolchain_of(kiln_vendor vendor);
 /* By kiln_vendor_name, or NULL. */
 const toolchain *toolchain_named(const char *name);
 
+/* Whether kiln parses the vendor's IR, and so can export its symbols and check its instructions. */
+bool toolchain_reads_ir(kiln_vendor vendor);
+
 /* Whether the file is some vendor's IR, which no front end compiles. */
 bool toolchain_is_ir_source(const char *path);
 

@@ -85,10 +85,6 @@ library_flags cuda_flags_for_nvrtc(library_flags flags) {
             PUSH(out.options, option_with_value(option.role, option.name, option.value));
         } else if (option.role != ROLE_HOST_CODE && option.role != ROLE_TO_PTXAS &&
                    option.role != ROLE_TO_DEVICE_LINKER) {
-            if (option.value) {
-                option.words = (strings){0};
-                PUSH(option.words, str_format("%s=%s", option.name, option.value));
-            }
             PUSH(out.options, option);
         }
     }
@@ -241,8 +237,7 @@ bool cuda_nvlink_flags(recipe_draft *draft, strings nvcc, const build_target *ta
         names_library = names_library || str_equal(options.at[i].name, "-l");
     EACH(i, plain)
         if (names_library && str_starts(plain.at[i], "-L"))
-            PUSH(options,
-                 option_with_value(ROLE_TO_DEVICE_LINKER, "-L", plain.at[i] + strlen("-L")));
+            TRY(flags_parse(draft, SYNTAX_PTXAS, STRINGS(plain.at[i]), &options));
     strings_add(out, options_words(options));
     strings_add(out_identity, identify_link(draft, options));
     return true;

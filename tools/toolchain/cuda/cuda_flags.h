@@ -14,7 +14,7 @@ strings cuda_flag_variables(void);
 /* Records the host compiler that preprocesses for this command of nvcc's, and its search path. */
 bool cuda_record_preprocessor(recipe_draft *draft, strings command);
 
-/* The flags as NVRTC spells them. It has no host compiler, and assembles and links nothing. */
+/* The flags that are for NVRTC, which has no host compiler, and assembles and links nothing. */
 library_flags cuda_flags_for_nvrtc(library_flags flags);
 
 /* What ptxas gets for a target: the flags that nvcc would give it, such as -lineinfo and

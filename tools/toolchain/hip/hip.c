@@ -111,9 +111,10 @@ static bool configure_assemble(recipe_draft *draft, const build_target *target) 
     flags_warn(user.warnings);
     strings flags = back_end_flags(target, compiles && compiler.plain, user.code);
     recipe_put(draft, "flags", flags);
+    recipe_put(draft, "flags", user.identity);
     recipe_put(draft, "flags", linker_identity(draft, user.linker));
-    if (user.messages.count) {
-        strings_add(&flags, user.messages);
+    if (user.others.count) {
+        strings_add(&flags, user.others);
         strings_add(&flags, STRINGS("-Wno-override-module", "-Wno-unused-command-line-argument"));
     }
     if (toolchain_note_werror(draft))

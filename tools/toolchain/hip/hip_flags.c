@@ -1,6 +1,7 @@
 #include "hip_flags.h"
 
 #include "file.h"
+#include "hash.h"
 
 bool hip_read_flags(recipe_draft *draft, library_flags *out) {
     static const flag_sources sources = {
@@ -15,7 +16,18 @@ typedef struct {
     strings compiler, linker;
 } device_jobs;
 
-/* Each job is a line of quoted words. The names of temporary files differ from run to run. */
+/* Leaves out the temporary files, whose names differ from run to run, and the -aux- options, which
+ * describe the host. */
+static void add_job(strings words, strings *out) {
+    for (size_t i = 1; i < words.count; i++) {
+        if (str_starts(words.at[i], "-aux-"))
+            i++;
+        else if (!str_starts(path_base(words.at[i]), "null-"))
+            PUSH(*out, words.at[i]);
+    }
+}
+
+/* Each job is a line of quoted words. */
 static device_jobs ask_clang(const found_clang *clang, strings mode, compiler_options options) {
     strings argv = {0};
     buffer output = {0};
@@ -32,10 +44,10 @@ static device_jobs ask_clang(const found_clang *clang, strings mode, compiler_op
             continue;
         }
         strings words = options_split_file(str_span(lines.at[i]));
-        bool compiles = strings_have(words, "-cc1"), links = strings_have(words, "elf64_amdgpu");
-        for (size_t n = 1; (compiles || links) && n < words.count; n++)
-            if (!str_starts(path_base(words.at[n]), "null-"))
-                strings_add(compiles ? &jobs.compiler : &jobs.linker, STRINGS(words.at[n]));
+        if (strings_have(words, "-cc1"))
+            add_job(words, &jobs.compiler);
+        else if (strings_have(words, "elf64_amdgpu"))
+            add_job(words, &jobs.linker);
     }
     return jobs;
 }
@@ -50,11 +62,11 @@ static device_jobs jobs_for_source(const found_clang *clang, const build_target 
 
 static bool back_end_takes(const found_clang *clang, const build_target *target,
                            compiler_options options) {
-    return !ask_clang(clang,
-                      STRINGS("--target=amdgcn-amd-amdhsa", str_format("-mcpu=%s", target->name),
-                              "-x", "ir"),
-                      options)
-                .refused;
+    device_jobs jobs = ask_clang(
+        clang,
+        STRINGS("--target=amdgcn-amd-amdhsa", str_format("-mcpu=%s", target->name), "-x", "ir"),
+        options);
+    return !jobs.refused && jobs.compiler.count && !strings_have(jobs.compiler, "-emit-llvm-bc");
 }
 
 static bool needs_asking(const compiler_option *option) {
@@ -74,7 +86,7 @@ static compiler_options drop_host_options(const found_clang *clang, const build_
                                           compiler_options options, strings whole_job) {
     const char *whole = str_join(whole_job, "\n");
     for (size_t i = options.count; i--;) {
-        if (!needs_asking(&options.at[i]))
+        if (!needs_asking(&options.at[i]) || strings_have(whole_job, options.at[i].words.at[0]))
             continue;
         compiler_options rest = without(options, i);
         device_jobs jobs = jobs_for_source(clang, target, rest);
@@ -130,6 +142,15 @@ static compiler_options for_back_end(compiler_options options) {
     return kept;
 }
 
+/* It runs wherever IR is optimized, which for a source that is IR is in the back end. */
+static void add_pass_plugin(const compiler_option *option, hip_later_flags *out) {
+    span bytes = {0};
+    strings_add(&out->others, option->words);
+    if (file_read(option->value, &bytes))
+        PUSH(out->identity,
+             str_format("%s", kiln_hash_hex(kiln_hash_bytes(bytes.data, bytes.size)).text));
+}
+
 hip_later_flags hip_flags_after_front_end(const found_clang *clang, const build_target *target,
                                           compiler_options options) {
     hip_later_flags out = {0};
@@ -137,6 +158,8 @@ hip_later_flags hip_flags_after_front_end(const found_clang *clang, const build_
     bool ask = false;
     EACH(i, options) {
         option_role role = options.at[i].role;
+        if (str_equal(options.at[i].name, "-fpass-plugin="))
+            add_pass_plugin(&options.at[i], &out);
         if (option_is_for_preprocessor(&options.at[i]) || role == ROLE_FRONT_END ||
             role == ROLE_INPUT_FILE)
             continue;
@@ -158,7 +181,7 @@ hip_later_flags hip_flags_after_front_end(const found_clang *clang, const build_
     EACH(i, relevant) {
         compiler_option *option = &relevant.at[i];
         if (takes_all || back_end_takes(clang, target, (compiler_options){option, 1}))
-            strings_add(option->role == ROLE_MESSAGES ? &out.messages : &out.code, option->words);
+            strings_add(option->role == ROLE_MESSAGES ? &out.others : &out.code, option->words);
         else
             PUSH(out.warnings, str_format("%s reaches only the front end for %s: clang does not "
                                           "take it with LLVM IR",

@@ -8,7 +8,8 @@
 
 typedef struct {
     strings code;     /* for the back end, and the fingerprint */
-    strings messages; /* for the back end: -W flags */
+    strings others;   /* for the back end alone: -W flags, and those that hold a path */
+    strings identity; /* for the fingerprint alone: the hashes of the files at those paths */
     strings linker;
     strings warnings;
 } hip_later_flags;
