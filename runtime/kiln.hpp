@@ -98,6 +98,15 @@ template <class T> constexpr auto compilers_name() {
     return whole.substr(start, whole.size() - after.size() - start);
 }
 
+template <auto N> struct address {};
+
+/* "ns::f", which compilers spell "ns::f", "&ns::f" or "(& ns::f)" within the name of an address. */
+template <auto N> constexpr std::string_view addressed_name() {
+    std::string_view name = compilers_name<address<N>>();
+    name.remove_prefix(name.find_first_not_of("(& ", name.find('<') + 1));
+    return name.substr(0, name.find_last_not_of("> )") + 1);
+}
+
 /* CUDA's name for a type that PyTorch or HIP has under another. */
 constexpr std::string_view cudas_name(std::string_view name) {
     constexpr std::string_view pairs[][2] = {{"c10::Half", "__half"},
@@ -130,8 +139,12 @@ template <class T> constexpr template_argument key() {
 }
 
 template <auto N> constexpr template_argument key() {
-    const auto value = static_cast<std::uint64_t>(N);
-    return {value, value, std::is_same_v<std::remove_cv_t<decltype(N)>, any>};
+    if constexpr (std::is_pointer_v<decltype(N)>) {
+        return {name_key(addressed_name<N>()), name_key(addressed_name<N>()), false};
+    } else {
+        const auto value = static_cast<std::uint64_t>(N);
+        return {value, value, std::is_same_v<std::remove_cv_t<decltype(N)>, any>};
+    }
 }
 
 enum { none = -1, several = -2 };

@@ -28,6 +28,14 @@ static const char *value_of(const char *argument) {
     return end > digits && !end[strspn(end, "ul")] ? str_slice(number, end) : NULL;
 }
 
+/* "ns::f" for &ns::f and &(f(float)). NULL for anything else. */
+static const char *addressed_name(const char *argument) {
+    const char *start = name_across_vendors(argument) + (*argument == '&'), *end = start;
+    while (is_word_char(*end) || *end == ':')
+        end++;
+    return *argument == '&' && !*end ? start : NULL;
+}
+
 static bool is_pointee(const char *argument, strings parameters) {
     return strings_have(parameters, str_format("%s*", argument)) ||
            strings_have(parameters, str_format("%s const*", argument));
@@ -44,6 +52,7 @@ static family_member describe(const entity *kernel, size_t place) {
     member.deducible = true;
     EACH(i, arguments) {
         const char *value = value_of(arguments.at[i]);
+        value = value ? value : addressed_name(arguments.at[i]);
         if (!value && (!is_word_char(*arguments.at[i]) || is_digit(*arguments.at[i])))
             return (family_member){.kernel = place, .is_instance = true};
         PUSH(member.arguments, value ? value : arguments.at[i]);

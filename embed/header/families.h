@@ -7,9 +7,9 @@
 typedef struct {
     size_t kernel; /* its place in the library */
     bool is_instance;
-    strings arguments; /* a type as it is spelled, a value as a decimal number */
+    strings arguments; /* a type, a decimal number, or the name of what an address points at */
     /* A letter for each argument: T for a type, N for a value. NULL for a kernel that is no
-     * template, or has an argument that host code cannot name, such as a device function. */
+     * template, or has an argument that host code cannot name, such as a lambda. */
     const char *pattern;
     bool deducible; /* every template argument is what some parameter points at */
 } family_member;

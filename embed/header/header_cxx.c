@@ -164,7 +164,7 @@ static const char *row_of(const family_member *member) {
     strings cells = {0};
     EACH(i, member->arguments) {
         const char *argument = member->arguments.at[i];
-        PUSH(cells, member->pattern[i] == 'T'
+        PUSH(cells, *argument != '-' && !is_digit(*argument)
                         ? str_format("::kiln::detail::name_key(\"%s\")", escaped(argument))
                         : str_format("%s%sULL", *argument == '-' ? "0 " : "", argument));
     }

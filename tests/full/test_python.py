@@ -215,7 +215,9 @@ def test_instances_by_subscript(kiln, ops):
     assert put["float", 4] is put[np.float32, 4] is put[np.dtype("float32"), "4"] is ops["m::put<float, 4>"] is ops.m["put<float, 4>"]
     assert [kernel.name for kernel in (put["int64_t", 4], put["half"], put[..., -8])] == ["m::put<long, 4>", "m::put<__half, 4>", "m::put<float, -8>"]
     ops.m.step[-1, True](x, **ONE)
-    assert x[0] == -2
+    ops.map["square"](x, **ONE)
+    ops.map["&negate"](x, **ONE)
+    assert x[0] == -4
     with pytest.raises(kiln.NotBuiltError, match=r"(?s)m::put<double, 4> was not built.*m::put<float, 4>"):
         put["double", 4]
 

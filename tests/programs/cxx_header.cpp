@@ -21,6 +21,10 @@ struct dim3 {
 
 enum class Way { Up = 1, Down = -1 };
 
+// Only their names matter.
+int negate(int value);
+int square(int value);
+
 static kiln_device *device;
 static const kiln::launch one(1, 1);
 
@@ -44,6 +48,9 @@ static void templates() {
     OK((demo::m::step<Way::Down, true>(device, one, &whole)));
     OK((demo::summed<int, float>(device, one, &out, 1, 2.5F)));
     EXPECT(real == -8 && wide == 4 && whole == 4 && out == 3.5);
+    OK(demo::map<square>(device, one, &whole));
+    OK(demo::map<negate>(device, one, &whole));
+    EXPECT(whole == -16);
 }
 
 static void own_types() {

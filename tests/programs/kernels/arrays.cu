@@ -69,3 +69,16 @@ template <Way way, bool again> __global__ void step(int *x) {
 template __global__ void step<Way::Up, false>(int *);
 template __global__ void step<Way::Down, true>(int *);
 } // namespace m
+
+static __device__ int negate(int value) {
+    return -value;
+}
+__device__ int square(int value) {
+    return value * value;
+}
+
+template <int (*f)(int)> __global__ void map(int *x) {
+    *x = f(*x);
+}
+template __global__ void map<negate>(int *);
+template __global__ void map<square>(int *);

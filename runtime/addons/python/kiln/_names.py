@@ -55,9 +55,11 @@ def spell(argument: object) -> str:
 
 
 def meaning(text: str) -> str:
-    """The same for every spelling of one argument: float and float32; 4u, (char)4 and 4; true and 1."""
+    """The same for every spelling of one argument: float and float32; 4u, (char)4 and 4; true and 1; &f and f."""
     text = " ".join(text.split())
     if number := re.fullmatch(r"(?:\(.*\))?(-?\d+)[ul]*", text):
         return number[1]
+    if address := re.fullmatch(r"&\(?([\w:]+)(\(.*\)\))?", text):
+        return address[1]
     known = {"true": "1", "false": "0", "bool_": "bool"}.get(text) or C_ELEMENTS.get(text) or NAMED_ELEMENTS.get(text)
     return known or text.replace(" ", "")
