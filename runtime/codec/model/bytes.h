@@ -75,7 +75,8 @@ INLINE void find_repeats(byte_model *m, uint32_t now) {
         *seen = now;
         if (place == 0 || pointer->length >= (k == 0 ? 16 : 16))
             continue;
-        if (k == 0 && count_ones(pointer->hits) + count_ones(pointer->hits >> 16) >= 28)
+        if (k == 0 &&
+            count_ones(pointer->hits) + count_ones(pointer->hits >> 16) >= (STRONG ? 22 : 28))
             continue;
         uint32_t length = common_suffix(here, m->history.at + place);
         if (length > pointer->length && length >= (k == 0 ? 16 : 4))
@@ -167,9 +168,9 @@ OUT_OF_LINE const uint8_t *code_bytes(value_coder *c, byte_model *m, const uint8
     /* After a run that did not hold, the wrong byte is among this many. */
     uint32_t run_left = 0;
     for (uint32_t now = start; now < end; find_repeats(m, now)) {
-        unsigned leader = m->pointers[1].length > m->pointers[0].length + 0;
+        unsigned leader = m->pointers[1].length > m->pointers[0].length + 8;
         const byte_pointer *pointer = &m->pointers[leader];
-        if (run_left == 0 && pointer->length >= (STRONG ? 32 : 12) && end - now >= BYTE_RUN) {
+        if (run_left == 0 && pointer->length >= (STRONG ? 32 : 8) && end - now >= BYTE_RUN) {
             /* A pointer less than a run behind predicts a period, such as a row of zeros. */
             for (uint32_t i = 0; now - pointer->at < BYTE_RUN && i < BYTE_RUN; i++)
                 history[now + i] = history[pointer->at + i];

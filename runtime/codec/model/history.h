@@ -22,7 +22,7 @@
 
 enum {
     POINTERS = STRONG ? 3 : 1,
-    WINDOW = STRONG ? 32 : 16,
+    WINDOW = STRONG ? 64 : 48,
     HISTORY_MARGIN = 64, /* blank instructions before the first and after the last */
 };
 
@@ -101,7 +101,7 @@ enum { NEWEST_HIT = 1 << 15 };
 
 typedef struct {
     uint32_t window; /* the first instruction not taken yet */
-    uint32_t taken;  /* a bit for each instruction from there on */
+    uint64_t taken;  /* a bit for each instruction from there on */
     uint32_t next;   /* the first not taken after the one that was taken last */
     uint32_t in_order_hits, shape_hits, exact_hits;
     uint32_t exact_run;
@@ -109,7 +109,7 @@ typedef struct {
 
     /* For the current instruction. */
     uint32_t match, how;
-    uint32_t alternatives; /* the instructions in the window that have its shape */
+    uint64_t alternatives; /* the instructions in the window that have its shape */
     uint32_t standing, surprises;
 
     binding bindings[KILN_REGISTERS];
@@ -161,16 +161,18 @@ INLINE void find_match(match_pointer *pointer, const instruction_history *h,
                        const shape_dictionary *dictionary, uint32_t shape) {
     const uint16_t *window = h->shapes.at + pointer->window;
     const shape_entry *shapes = dictionary->shapes.at;
-    uint32_t places = places_of_shape(window, shape), expected = h->shapes.at[pointer->next];
-    if (WINDOW > 16)
-        places |= places_of_shape(window + 16, shape) << 16;
-    pointer->alternatives = places & ~pointer->taken;
+    uint32_t expected = h->shapes.at[pointer->next];
+    uint64_t places = 0;
+    UNROLL for (int i = 0; i < WINDOW; i += 16) places |=
+        (uint64_t)places_of_shape(window + i, shape) << i;
+    /* The last bit stays clear, so that `next` cannot leave the window. */
+    pointer->alternatives = places & ~pointer->taken & UINT64_MAX >> 1;
     if (expected == shape) {
         pointer->how = MATCH_NEXT;
         pointer->match = pointer->next;
     } else if (pointer->alternatives) {
         pointer->how = MATCH_IN_WINDOW;
-        pointer->match = pointer->window + (uint32_t)__builtin_ctz(pointer->alternatives);
+        pointer->match = pointer->window + (uint32_t)__builtin_ctzll(pointer->alternatives);
     } else if (shapes[expected].is.opcode == shapes[shape].is.opcode) {
         pointer->how = MATCH_OPCODE;
         pointer->match = pointer->next;
@@ -187,12 +189,12 @@ INLINE void find_match(match_pointer *pointer, const instruction_history *h,
 INLINE void take_match(match_pointer *pointer) {
     uint32_t place = pointer->match - pointer->window;
     uint64_t taken = pointer->taken | 1ULL << place;
-    if (place > 10)
-        taken |= (1ULL << (place - 10)) - 1;
+    if (place > (STRONG ? 54 : 40))
+        taken |= (1ULL << (place - (STRONG ? 54 : 40))) - 1;
     uint32_t done = (uint32_t)__builtin_ctzll(~taken);
     pointer->next = pointer->match + (uint32_t)__builtin_ctzll(~(taken >> place));
     pointer->window += done;
-    pointer->taken = (uint32_t)(taken >> done);
+    pointer->taken = taken >> done;
 }
 
 INLINE void advance_pointer(match_pointer *pointer) {
@@ -207,7 +209,7 @@ INLINE void advance_pointer(match_pointer *pointer) {
 
 /* Recent hits count for more. */
 INLINE uint32_t score_of(uint32_t hits) {
-    return count_ones(hits) + 2 * count_ones(hits >> 13);
+    return count_ones(hits) + (STRONG ? 4 : 5) * count_ones(hits >> 13);
 }
 
 /* Moves the pointer to `place`, if the code before it looks more like the code before `now` than
@@ -219,20 +221,21 @@ OUT_OF_LINE void consider_place(match_pointer *pointer, const instruction_histor
     if (!(hits & NEWEST_HIT))
         return;
     uint32_t to_beat = score_of(pointer->shape_hits) + score_of(pointer->exact_hits) / 1;
-    if (score_of(hits) + score_of(hits) / 1 + bonus <= to_beat)
+    if (STRONG ? score_of(hits) + score_of(hits) / 1 + bonus <= to_beat
+               : score_of(hits) + bonus <= score_of(pointer->shape_hits) + 2)
         return;
     const instruction *there = h->instructions.at + place - 16,
                       *here = h->instructions.at + now - 16;
     uint32_t exact = 0;
-    for (unsigned i = 0; i < 16; i++)
+    for (unsigned i = 0; STRONG && i < 16; i++)
         exact |= (uint32_t)same_operands(there + i, here + i) << i;
     exact &= hits;
-    if (score_of(hits) + score_of(exact) / 1 + bonus <= to_beat)
+    if (STRONG && score_of(hits) + score_of(exact) / 1 + bonus <= to_beat)
         return;
     aim_pointer(pointer, place);
     pointer->in_order_hits = pointer->shape_hits = hits;
     pointer->exact_hits = exact;
-    for (; hits; hits &= hits - 1) {
+    for (hits &= (STRONG ? 0xffff : 0xff00); hits; hits &= hits - 1) {
         unsigned i = (unsigned)__builtin_ctz(hits);
         bind_registers(pointer, &dictionary->shapes.at[here[i].shape], there + i, here + i);
     }

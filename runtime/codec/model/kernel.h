@@ -37,7 +37,8 @@ enum { SEARCHES = STRONG ? 3 : 2 };
 static inline bool start_code_model(code_model *m, value_coder *values, unsigned size_class) {
     m->values = values;
     m->seen_mask = (1U << clamp((int32_t)size_class - 3, 10, STRONG ? 18 : 15)) - 1;
-    m->last_seen = calloc(SEARCHES * ((size_t)m->seen_mask + 1), sizeof *m->last_seen);
+    m->last_seen =
+        kiln_allocate_table(SEARCHES * ((size_t)m->seen_mask + 1) * sizeof *m->last_seen);
     start_scales(&m->scales);
     return m->last_seen && start_dictionary(&m->dictionary) &&
            extend_history(&m->history, HISTORY_MARGIN);
@@ -98,7 +99,7 @@ INLINE uint32_t code_shape(code_model *m, uint32_t now, uint32_t shape,
         add_fact(&q, hash2(here[-1], previous->immediate));
         add_fact(&q, hash2(m->start, 0));
     }
-    while (next_candidate(m->values, &q, 5)) {
+    while (next_candidate(m->values, &q, (STRONG ? 5 : 4))) {
         if (q.candidate == 0 || q.candidate >= m->dictionary.shapes.count)
             continue;
         decision d;
@@ -114,7 +115,12 @@ INLINE uint32_t code_shape(code_model *m, uint32_t now, uint32_t shape,
             return q.candidate;
         }
     }
-    shape_setting near = {.expected = expected, .previous = here[-1], .before_previous = here[-2]};
+    shape_setting near = {
+        .expected = expected,
+        .previous = here[-1],
+        .before_previous = here[-2],
+        .kernel = m->start,
+        .also_expected = {shapes[first->window], shapes[m->pointers[POINTERS / 2].next]}};
     kiln_shape is = ENCODING ? definitions[shape] : (kiln_shape){0};
     shape = code_shape_in_full(m->values, &m->dictionary, m->dialect, near, shape, is);
     close_question(m->values, &q, shape);
@@ -167,8 +173,8 @@ OUT_OF_LINE uint32_t code_branch_in_full(code_model *m, uint32_t number_of_shape
 
 /* After a wrong guess, looks for another instruction in the window that would have been right. */
 INLINE bool rematch_by_immediate(const code_model *m, match_pointer *pointer, uint32_t immediate) {
-    for (uint32_t others = pointer->alternatives; others; others &= others - 1) {
-        uint32_t place = pointer->window + (uint32_t)__builtin_ctz(others);
+    for (uint64_t others = pointer->alternatives; others; others &= others - 1) {
+        uint32_t place = pointer->window + (uint32_t)__builtin_ctzll(others);
         if (m->history.instructions.at[place].immediate == immediate) {
             pointer->match = place;
             pointer->how = MATCH_IN_WINDOW;
@@ -259,8 +265,8 @@ INLINE uint32_t guess_register(const match_pointer *pointer, const shape_entry *
 
 INLINE bool rematch_by_source(const code_model *m, match_pointer *pointer, const shape_entry *shape,
                               unsigned slot, const instruction *here) {
-    for (uint32_t others = pointer->alternatives; others; others &= others - 1) {
-        uint32_t place = pointer->window + (uint32_t)__builtin_ctz(others);
+    for (uint64_t others = pointer->alternatives; others; others &= others - 1) {
+        uint32_t place = pointer->window + (uint32_t)__builtin_ctzll(others);
         const instruction *other = &m->history.instructions.at[place];
         if (other->immediate != here->immediate ||
             guess_register(pointer, shape, slot, other) != here->operands[slot])
@@ -300,10 +306,9 @@ INLINE void add_strong_operand_guesses(code_model *m, question *q, const operand
     const shape_entry *shape = at->shape;
     const match_pointer *first = &m->pointers[0], *second = &m->pointers[POINTERS / 2];
     uint32_t slot = at->slot, mask = slot_mask(shape, slot), use = at->number_of_shape * 8 + slot;
-    uint32_t others =
-        first->alternatives & ~(uint32_t)(1ULL << ((first->match - first->window) & 63));
+    uint64_t others = first->alternatives & ~(1ULL << ((first->match - first->window) & 63));
     const instruction *other =
-        &m->history.instructions.at[others ? first->window + (uint32_t)__builtin_ctz(others) : 0];
+        &m->history.instructions.at[others ? first->window + (uint32_t)__builtin_ctzll(others) : 0];
     uint32_t operands = hash2(kiln_load32(here->operands), here->immediate);
     add_guess(q, match_of(m, second)->operands[slot] & mask,
               second->standing | second->exact_hits >> 13 << 4 | slot << 7);
@@ -329,6 +334,7 @@ INLINE uint32_t code_operand(code_model *m, uint32_t now, const instruction *her
     operand_setting at = {
         .shape = shape,
         .number_of_shape = here->shape,
+        .previous_shape = history[now - 1].shape,
         .slot = slot,
         .now = now,
         .kernel = m->start,
@@ -353,13 +359,15 @@ INLINE uint32_t code_operand(code_model *m, uint32_t now, const instruction *her
               hash2(use, history[now - 1].shape));
     add_guess(&q, match_of(m, first)->operands[slot] & mask,
               first->standing | first->exact_hits >> 13 << 4 | slot << 7);
-    add_guess(&q, (2 * at.last - history[shape->before_last].operands[slot]) & mask, use);
-    add_fact(&q, hash2(use, m->start));
+    if (STRONG)
+        add_guess(&q, (2 * at.last - history[shape->before_last].operands[slot]) & mask, use);
+    if (STRONG)
+        add_fact(&q, hash2(use, m->start));
     if (STRONG)
         add_strong_operand_guesses(m, &q, &at, here);
 
     bool guessed = false;
-    while (!guessed && next_candidate(m->values, &q, (STRONG ? 1 : 4))) {
+    while (!guessed && next_candidate(m->values, &q, (STRONG ? 1 : 2))) {
         const register_use *state = &m->registers.uses[file + q.candidate];
         decision d;
         start_asking(&q, &d);
@@ -478,7 +486,7 @@ OUT_OF_LINE void search_reference(code_model *m, uint32_t now) {
         }
     }
     if (best != 0 && best != m->pointers[0].next)
-        consider_place(&m->pointers[0], &m->history, &m->dictionary, now, best, 2);
+        consider_place(&m->pointers[0], &m->history, &m->dictionary, now, best, (STRONG ? 8 : 6));
 }
 
 /* Files the place `now` under the instructions before it, and offers each pointer that has just
@@ -502,11 +510,14 @@ INLINE void search_history(code_model *m, uint32_t now) {
     }
     UNROLL for (unsigned k = 0; k < SEARCHES; k++) {
         uint32_t *seen = &m->last_seen[k * (m->seen_mask + 1) + (hashes[k] & m->seen_mask)],
-                 place = *seen;
+                 place = 0;
         match_pointer *pointer = &m->pointers[k % POINTERS];
+        if (pointer->exact_run == 0 && (STRONG || pointer->shape_hits >> 13 != 0xffffU >> 13))
+            place = *seen;
         *seen = now;
-        if (pointer->exact_run == 0 && place != 0 && place != pointer->next)
-            consider_place(pointer, &m->history, &m->dictionary, now, place, k == 1 ? 2 : 0);
+        if (place != 0 && place != pointer->next)
+            consider_place(pointer, &m->history, &m->dictionary, now, place,
+                           k == 1 ? (STRONG ? 5 : 0) : (STRONG ? 3 : 0));
     }
 }
 
@@ -565,7 +576,7 @@ OUT_OF_LINE bool code_kernel(code_model *m, kiln_dialect dialect, uint32_t count
         const instruction *wanted = ENCODING ? &source.instructions[now - m->start] : &unknown;
         const match_pointer *first = &m->pointers[0];
         bool is_on_a_run =
-            first->exact_run >= (STRONG ? 48 : 4) && m->history.shapes.at[first->next] != 0;
+            first->exact_run >= (STRONG ? 8 : 2) && m->history.shapes.at[first->next] != 0;
         if (!is_on_a_run || !code_as_predicted(m, now, wanted)) {
             uint32_t shape = code_shape(m, now, wanted->shape, source.definitions, is_on_a_run);
             if (shape == 0)

@@ -54,7 +54,7 @@ static inline void free_lane(lane_model *lane) {
 /* `size_class` sizes the tables: it is about log2 of the bytes to code. NULL if there is no memory.
  */
 static inline lane_model *create_lane(unsigned size_class, const uint8_t *in, size_t in_size) {
-    lane_model *lane = calloc(1, sizeof *lane);
+    lane_model *lane = kiln_allocate_table(sizeof *lane);
     if (lane && start_value_coder(&lane->values, size_class, in, in_size) &&
         start_byte_model(&lane->bytes, size_class) &&
         start_code_model(&lane->code, &lane->values, size_class) &&
@@ -208,7 +208,7 @@ static inline void free_tables_model(tables_model *tables) {
 
 static inline tables_model *create_tables_model(unsigned size_class, const uint8_t *in,
                                                 size_t in_size) {
-    tables_model *tables = calloc(1, sizeof *tables);
+    tables_model *tables = kiln_allocate_table(sizeof *tables);
     if (tables && start_value_coder(&tables->values, size_class, in, in_size) &&
         start_byte_model(&tables->bytes, size_class))
         return tables;

@@ -13,6 +13,7 @@
 #ifndef KILN_MODEL_PREDICTOR_H
 #define KILN_MODEL_PREDICTOR_H
 
+#include "large_table.h"
 #include "range_coder.h"
 
 #include <stdlib.h>
@@ -58,7 +59,10 @@ enum {
     EVIDENCE_MASK = (1 << EVIDENCE_BITS) - 1,
     MOST_EVIDENCE = 1000,
     SIGHTING_CLASSES = 4,
+    QUICK_WEIGHTS = 1 << 17,
 };
+
+#define HALVING_STEP 4271771996U /* 2^(-1/128), in 32 fractional bits */
 
 typedef struct {
     uint32_t weight;
@@ -70,8 +74,8 @@ typedef struct {
 } context_cell;
 
 typedef struct {
-    int32_t regression;
-    int32_t shares[MOST_CONTEXTS][SIGHTING_CLASSES];
+    uint32_t regression;
+    uint32_t shares[MOST_CONTEXTS][SIGHTING_CLASSES];
     int32_t uses;
 } mixer;
 
@@ -80,9 +84,11 @@ typedef struct {
     context_cell *cells;
     size_t cell_mask;
     mixer *mixers;
+    int16_t weights[STRONG ? 1 : QUICK_WEIGHTS];
     uint16_t probabilities[2 * ODDS_LIMIT]; /* by odds */
     uint16_t rates[EVIDENCE_MASK + 1];      /* by evidence, in 1,024ths */
     int16_t odds[STRONG ? 4096 : 1];        /* by probability, in 4,096ths */
+    uint8_t sighting_classes[STRONG ? 256 : 1];
     uint16_t share_rates[STRONG ? 256 : 1]; /* by sightings, in 32,768ths */
 } predictor;
 
@@ -131,11 +137,12 @@ static inline void fill_tables(predictor *p) {
         probability = smaller(probability, CERTAIN - 1);
         p->probabilities[ODDS_LIMIT + odds] = (uint16_t)probability;
         p->probabilities[ODDS_LIMIT - 1 - odds] = (uint16_t)(CERTAIN - probability);
-        against = against * 4271771996U >> 32;
+        against = against * HALVING_STEP >> 32;
     }
     for (uint32_t evidence = 0; evidence <= EVIDENCE_MASK; evidence++)
         p->rates[evidence] =
-            (uint16_t)((STRONG ? 20 : 40) + (STRONG ? 600 : 1300) * 32 / (32 + evidence));
+            (uint16_t)((STRONG ? 50 : 40) + (STRONG ? 850 : 1300) * (STRONG ? 64 : 32) /
+                                                ((STRONG ? 64 : 32) + evidence));
     if (!STRONG)
         return;
     for (int32_t i = 0, odds = 0; i < 4096; i++) {
@@ -143,8 +150,11 @@ static inline void fill_tables(predictor *p) {
             odds++;
         p->odds[i] = (int16_t)(odds - ODDS_LIMIT);
     }
-    for (uint32_t sightings = 0; sightings < 256; sightings++)
+    for (uint32_t sightings = 0; sightings < 256; sightings++) {
         p->share_rates[sightings] = (uint16_t)(65536 / (2 * sightings + 3));
+        p->sighting_classes[sightings] =
+            (uint8_t)((sightings > 1) + (sightings > 3) + (sightings > 15));
+    }
 }
 
 /* False if there is no memory. Either way, call free_predictor() after. */
@@ -152,8 +162,10 @@ static inline bool start_predictor(predictor *p, unsigned table_bits, const uint
                                    size_t in_size) {
     start_coder(&p->coder, in, in_size);
     fill_tables(p);
+    if (!STRONG)
+        return true;
     p->cell_mask = ((size_t)1 << table_bits) - 1;
-    p->cells = calloc(p->cell_mask + 1, sizeof *p->cells);
+    p->cells = kiln_allocate_table((p->cell_mask + 1) * sizeof *p->cells);
     p->mixers = STRONG ? calloc((size_t)FIELD_COUNT * MIXERS_PER_FIELD, sizeof *p->mixers) : NULL;
     return p->cells && (p->mixers || !STRONG);
 }
@@ -195,66 +207,65 @@ INLINE void train_weight(const predictor *p, uint32_t *weight, int32_t error) {
     *weight += step + (evidence < MOST_EVIDENCE ? evidence_of(error) : 0);
 }
 
-/* Most bits are foreseen so well that learning from them would only take time. */
-INLINE bool is_worth_learning(int32_t error) {
-    return abs(error) > (STRONG ? 16 : 64);
-}
-
 #if KILN_MODEL_STRONG
-
-INLINE unsigned class_of_sightings(unsigned sightings) {
-    return (unsigned)(sightings > 1) + (sightings > 3) + (sightings > 15);
-}
 
 /* The mixer's weights are in 65,536ths, and stored as the change from these. */
 #define FIRST_REGRESSION_WEIGHT 45000
-#define FIRST_SHARE_WEIGHT 2500
+#define FIRST_SHARE_WEIGHT (STRONG ? 5000 : 2500)
+
+/* The cell, or a fresh one if another context has it. Which of the two cannot be foreseen, so this
+ * does not branch. */
+INLINE context_cell claimed(const context_cell *stored, uint32_t context) {
+    uint8_t check = (uint8_t)(context >> 24);
+    uint64_t bytes;
+    context_cell cell;
+    memcpy(&bytes, stored, sizeof bytes);
+    bytes &= 0 - (uint64_t)(stored->check == check);
+    memcpy(&cell, &bytes, sizeof cell);
+    cell.check = check;
+    return cell;
+}
 
 OUT_OF_LINE bool decide(predictor *p, const decision *d, bool bit) {
     mixer *mix = &p->mixers[d->field * MIXERS_PER_FIELD + d->mixer];
-    context_cell *cells[MOST_CONTEXTS];
-    int32_t inputs[MOST_CONTEXTS], *input_weights[MOST_CONTEXTS], sum = 0;
+    context_cell *cells[MOST_CONTEXTS], found[MOST_CONTEXTS];
+    uint32_t *input_weights[MOST_CONTEXTS];
+    int32_t inputs[MOST_CONTEXTS], sum = 0;
     int64_t mixed = 0;
-    for (unsigned i = 0; i < d->count; i++) {
+    const unsigned count = d->count;
+    for (unsigned i = 0; i < count; i++) {
         cells[i] = &p->cells[d->contexts[i] & p->cell_mask];
         __builtin_prefetch(cells[i]);
     }
-    for (unsigned i = 0; i < d->count; i++) {
-        context_cell cell = *cells[i];
-        uint8_t check = (uint8_t)(d->contexts[i] >> 24);
-        if (cell.check != check)
-            *cells[i] = cell = (context_cell){.check = check};
+    for (unsigned i = 0; i < count; i++) {
+        context_cell cell = found[i] = claimed(cells[i], d->contexts[i]);
         sum += value_of_weight(cell.weight);
         inputs[i] = p->odds[(cell.share >> 4) + 2048];
-        input_weights[i] = &mix->shares[i][class_of_sightings(cell.sightings)];
-        mixed += (int64_t)inputs[i] * (*input_weights[i] + FIRST_SHARE_WEIGHT);
+        input_weights[i] = &mix->shares[i][p->sighting_classes[cell.sightings]];
+        mixed += (int64_t)inputs[i] * (int32_t)(*input_weights[i] + FIRST_SHARE_WEIGHT);
     }
     int32_t regression = odds_of_sum(sum);
-    mixed += (int64_t)regression * (mix->regression + FIRST_REGRESSION_WEIGHT);
+    mixed += (int64_t)regression * (int32_t)(mix->regression + FIRST_REGRESSION_WEIGHT);
     int32_t probability = p->probabilities[ODDS_LIMIT + odds_of_sum((int32_t)(mixed >> 7))];
     bit = code_bit(&p->coder, (uint32_t)probability, bit);
 
     int32_t error = (bit ? CERTAIN : 0) - probability;
-    if (is_worth_learning(error)) {
-        enum { LARGEST = 1 << 20 };
-        int32_t step = error * (6 + 4000 / (mix->uses + 100)) >> 6;
-        mix->uses += mix->uses < 4000;
-        mix->regression =
-            clamp(mix->regression + ((step * regression + 4096) >> 13), -LARGEST, LARGEST);
-        for (unsigned i = 0; i < d->count; i++)
-            *input_weights[i] =
-                clamp(*input_weights[i] + ((step * inputs[i] + 4096) >> 13), -LARGEST, LARGEST);
-    }
-    error = (bit ? CERTAIN : 0) - p->probabilities[ODDS_LIMIT + regression];
-    if (is_worth_learning(error))
-        for (unsigned i = 0; i < d->count; i++)
-            train_weight(p, &cells[i]->weight, error);
+    if (abs(error) < (STRONG ? 600 : 300))
+        return bit;
+
+    int32_t step = error * ((STRONG ? 22 : 12) + 4000 / (mix->uses + 100)) >> 6;
+    int32_t regression_error = (bit ? CERTAIN : 0) - p->probabilities[ODDS_LIMIT + regression];
     int32_t target = bit ? INT16_MAX : INT16_MIN;
-    for (unsigned i = 0; i < d->count; i++) {
-        context_cell *cell = cells[i];
-        cell->share = (int16_t)(cell->share +
-                                ((target - cell->share) * p->share_rates[cell->sightings] >> 15));
-        cell->sightings = (uint8_t)(cell->sightings + (cell->sightings < 60));
+    mix->uses += mix->uses < 4000;
+    mix->regression += (uint32_t)((step * regression + 4096) >> 13);
+    for (unsigned i = 0; i < count; i++) {
+        context_cell cell = found[i];
+        *input_weights[i] += (uint32_t)((step * inputs[i] + 4096) >> 13);
+        train_weight(p, &cell.weight, regression_error);
+        cell.share =
+            (int16_t)(cell.share + ((target - cell.share) * p->share_rates[cell.sightings] >> 15));
+        cell.sightings = (uint8_t)(cell.sightings + (cell.sightings < 60));
+        *cells[i] = cell;
     }
     return bit;
 }
@@ -262,18 +273,19 @@ OUT_OF_LINE bool decide(predictor *p, const decision *d, bool bit) {
 #else
 
 INLINE bool decide(predictor *p, const decision *d, bool bit) {
-    uint32_t *weights[MOST_CONTEXTS];
+    int16_t *weights[MOST_CONTEXTS];
     int32_t sum = 0;
     UNROLL for (unsigned i = 0; i < d->count; i++) {
-        weights[i] = &p->cells[d->contexts[i] & p->cell_mask].weight;
-        sum += value_of_weight(*weights[i]);
+        weights[i] = &p->weights[d->contexts[i] % QUICK_WEIGHTS];
+        sum += *weights[i];
     }
-    int32_t probability = p->probabilities[ODDS_LIMIT + odds_of_sum(sum)];
+    int32_t probability =
+        p->probabilities[ODDS_LIMIT + clamp(sum >> 4, -ODDS_LIMIT, ODDS_LIMIT - 1)];
     bit = code_bit(&p->coder, (uint32_t)probability, bit);
     int32_t error = (bit ? CERTAIN : 0) - probability;
-    if (is_worth_learning(error)) {
-        UNROLL for (unsigned i = 0; i < d->count; i++) train_weight(p, weights[i], error);
-    }
+    int32_t step = (error * (STRONG ? 900 : 1100) + CERTAIN / 2) >> 16;
+    UNROLL for (unsigned i = 0; i < d->count; i++) * weights[i] =
+        (int16_t)(*weights[i] + (0 && *weights[i] == 0 ? step * 0 : step));
     return bit;
 }
 

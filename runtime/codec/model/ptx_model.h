@@ -299,8 +299,10 @@ INLINE uint32_t code_line_register(ptx_model *m, const number_setting *at, uint3
     }
     if (guessed) {
         distance = q.candidate;
-    } else if (code_spelling(m->values, &q, 2 + is_nearby(there->from_newest), 1,
-                             is_nearby(distance))) {
+    } else if (STRONG ? code_spelling(m->values, &q, 2 + is_nearby(there->from_newest), 1,
+                                      is_nearby(distance))
+                      : code_flag(&m->values->bits, FIELD_LINE_REGISTER,
+                                  is_nearby(there->from_newest), at->use, is_nearby(distance))) {
         distance = code_signed(m->values, &q, 0, distance);
     } else {
         /* Far from the newest, the first guess is often close. */

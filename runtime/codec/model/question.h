@@ -11,12 +11,14 @@
 #define KILN_MODEL_QUESTION_H
 
 #include "predictor.h"
+#include "tally.h"
 
 enum {
-    MOST_GUESSES = STRONG ? 14 : 7,
+    MOST_GUESSES = STRONG ? 12 : 7,
     MOST_FACTS = STRONG ? 8 : 4,
     MOST_RECALLS = 4,
-    HIT_RATE_BITS = 16,
+    HIT_RATE_BITS = 15,
+    TALLIES = 1 << 13,
 };
 
 /* The value that last followed some context. */
@@ -30,6 +32,7 @@ typedef struct {
     predictor bits;
     recollection *memory;
     size_t memory_mask;
+    tally tallies[STRONG ? 1 : TALLIES];
     uint16_t
         hit_rates[STRONG ? 1 << HIT_RATE_BITS : 1]; /* by standing, in 65,536ths, XOR a quarter */
 } value_coder;
@@ -51,10 +54,10 @@ typedef struct {
 /* False if there is no memory. Either way, call free_value_coder() after. `c` starts as zeros. */
 static inline bool start_value_coder(value_coder *c, unsigned size_class, const uint8_t *in,
                                      size_t in_size) {
-    unsigned table_bits = STRONG ? (unsigned)clamp((int32_t)size_class + 0, 14, 22)
+    unsigned table_bits = STRONG ? (unsigned)clamp((int32_t)size_class + 2, 14, 21)
                                  : (unsigned)clamp((int32_t)size_class - 1, 14, 18);
-    c->memory_mask = ((size_t)1 << (table_bits - 3)) - 1;
-    c->memory = calloc(c->memory_mask + 1, sizeof *c->memory);
+    c->memory_mask = ((size_t)1 << (table_bits - (STRONG ? 4 : 3))) - 1;
+    c->memory = kiln_allocate_table((c->memory_mask + 1) * sizeof *c->memory);
     return start_predictor(&c->bits, table_bits, in, in_size) && c->memory;
 }
 
@@ -83,8 +86,11 @@ INLINE void add_fact(question *q, uint32_t context) {
 INLINE recollection *recollect(value_coder *c, question *q, uint32_t context) {
     context += hash2(q->field + 1, q->recall_count + 1);
     recollection *entry = &c->memory[context & c->memory_mask];
-    if (entry->check != context >> 16)
-        *entry = (recollection){.check = (uint16_t)(context >> 16)};
+    /* Without a branch, so that several of these may wait for memory at once. */
+    uint32_t keep = 0U - (entry->check == context >> 16);
+    *entry = (recollection){.value = entry->value & keep,
+                            .check = (uint16_t)(context >> 16),
+                            .repeats = (uint16_t)(entry->repeats & keep)};
     q->recalls[q->recall_count++] = entry;
     return entry;
 }
@@ -103,18 +109,16 @@ enum { QUARTER = CERTAIN / 4 };
 
 /* A guess's vote is -log2 of its miss rate, in 16ths of a bit, and equal guesses pool theirs. */
 OUT_OF_LINE void count_votes(value_coder *c, question *q) {
-    uint32_t own[MOST_GUESSES];
+    uint32_t guesses[MOST_GUESSES] = {0}, votes[MOST_GUESSES] = {0};
+    for (unsigned i = 0; i < q->guess_count; i++)
+        guesses[i] = q->guesses[i];
     for (unsigned i = 0; i < q->guess_count; i++) {
         uint32_t misses = CERTAIN - (*hit_rate_of(c, q->standings[i]) ^ (uint32_t)QUARTER);
-        uint32_t length = bit_length(misses);
-        own[i] = 16 * (18 - length) - (misses << 5 >> length);
+        uint32_t length = bit_length(misses), vote = 16 * (18 - length) - (misses << 5 >> length);
+        for (unsigned j = 0; j < MOST_GUESSES; j++)
+            votes[j] += vote & (0U - (guesses[j] == q->guesses[i]));
     }
-    for (unsigned i = 0; i < q->guess_count; i++) {
-        uint32_t votes = 0;
-        for (unsigned j = 0; j < q->guess_count; j++)
-            votes += q->guesses[j] == q->guesses[i] ? own[j] : 0;
-        q->votes[STRONG ? i : 0] = votes;
-    }
+    memcpy(q->votes, votes, sizeof q->votes);
 }
 
 /* Moves on to the next value to ask about. False when no guess is left that is worth asking. */
@@ -149,7 +153,7 @@ INLINE_FOR_SPEED void start_asking(const question *q, decision *d) {
         uint32_t votes = q->candidate_votes;
         unsigned support = (unsigned)(votes > 16) + (votes > 56) + (votes > 140);
         start_decision(d, q->field, smaller(q->asked - 1, 2) * 4 + support);
-        for (unsigned i = 0; i < q->guess_count; i++)
+        for (unsigned i = 0; i < smaller(q->guess_count, (STRONG ? 3 : 12)); i++)
             add_context(d, q->standings[i] + (q->backers >> i & 1) + (q->refuted >> i & 1) * 2 +
                                is_later * 4);
         add_context(d, hash2(q->backers, q->refuted));
@@ -195,11 +199,34 @@ INLINE_FOR_SPEED void close_question(value_coder *c, const question *q, uint32_t
     }
 }
 
+/* The later of a question's facts is taken to be the more telling. */
+INLINE uint32_t code_nibble(value_coder *c, const question *q, uint32_t row, uint32_t symbol) {
+    tally *tallies[1 + MOST_FACTS], sum = one_each;
+    row += hash2(q->field, 99);
+    UNROLL for (unsigned i = 0; i <= q->fact_count; i++) {
+        tallies[i] = &c->tallies[(i == 0 ? row : q->facts[i - 1] + row + i * 997) % TALLIES];
+        add_tally(&sum, tallies[i]);
+    }
+    symbol = code_symbol(&c->bits.coder, &sum, symbol);
+    UNROLL for (unsigned i = 0; i <= q->fact_count; i++) count_symbol(
+        tallies[i], symbol, (uint16_t)(i == 0 ? 8 : 48), (uint16_t)(i == 0 ? 4096 : 2048));
+    return symbol;
+}
+
 /* Spells `bits` bits, the highest first, under the question's facts. `purpose` keeps apart the
  * parts of one value. The four decisions of a nibble find their cells side by side. */
 INLINE_FOR_SPEED uint32_t code_spelling(value_coder *c, const question *q, uint32_t purpose,
                                         unsigned bits, uint32_t value) {
     uint32_t prefix = 1, nibble = 1, row = hash3(purpose, 1, 77);
+    if (!STRONG) {
+        for (unsigned left = bits; left > 0;) {
+            unsigned count = (left - 1) % 4 + 1, mask = (1U << count) - 1;
+            left -= count;
+            prefix = prefix << count |
+                     (code_nibble(c, q, hash3(purpose, prefix, 77), value >> left & mask) & mask);
+        }
+        return prefix - (1U << bits);
+    }
     for (unsigned position = bits; position-- > 0;) {
         decision d;
         start_decision(&d, q->field, 12 + smaller(position, 15));
@@ -222,14 +249,14 @@ INLINE_FOR_SPEED uint32_t code_spelling(value_coder *c, const question *q, uint3
  * two facts, and `smallest` uses no more. */
 OUT_OF_LINE uint32_t code_number(value_coder *c, const question *asked, uint32_t purpose,
                                  uint32_t value) {
-    enum { SHORT_LENGTHS = 7, LONGEST = 32 };
+    enum { SHORT_LENGTHS = STRONG ? 7 : 15, LONGEST = 32 };
     question brief, *q = &brief;
     start_question(q, asked->field, 0);
     UNROLL_FOR_SPEED for (unsigned i = 0; i < (STRONG ? asked->fact_count : 2); i++)
         add_fact(q, asked->facts[i]);
     uint32_t length = bit_length(value);
     uint32_t short_length =
-        code_spelling(c, q, hash2(purpose, 40), 3, smaller(length, SHORT_LENGTHS));
+        code_spelling(c, q, hash2(purpose, 40), STRONG ? 3 : 4, smaller(length, SHORT_LENGTHS));
     if (short_length == SHORT_LENGTHS)
         length = SHORT_LENGTHS + code_spelling(c, q, hash2(purpose, 41), 5, length - SHORT_LENGTHS);
     else

@@ -76,6 +76,16 @@ INLINE bool code_bit(range_coder *coder, uint32_t probability_of_one, bool bit) 
     return bit;
 }
 
+INLINE void narrow_interval(range_coder *coder, uint64_t start, uint64_t size) {
+    if (ENCODING)
+        raise_lower_bound(coder, start);
+    else
+        coder->value -= start;
+    coder->range = size;
+    if (coder->range >> 32 == 0)
+        shift_coder(coder);
+}
+
 /* Writes the number in the interval that ends in the most zeros. */
 static inline void finish_encoding(range_coder *coder) {
     uint64_t unit = 1ULL << (63 - __builtin_clzll(coder->range));

@@ -18,7 +18,25 @@ typedef struct {
     uint8_t reads;             /* since it was written, up to 3 */
     uint8_t slot;              /* of the last read, or the place within a wide result */
     bool dying;
+#if KILN_MODEL_STRONG
+    uint16_t writer_shape;
+    uint16_t columns[4]; /* the above in four ways, each below 4,096; 0 for an untouched register */
+#endif
 } register_use;
+
+INLINE void sort_into_columns(register_use *use, uint32_t number) {
+#if KILN_MODEL_STRONG
+    uint32_t brief = use->reads * 2U + use->dying, part = use->reads ? 0 : use->slot;
+    use->columns[0] =
+        (uint16_t)(1024 + use->slot * 256U + use->reads * 64U + use->dying * 32U + number % 2 * 16);
+    use->columns[1] = (uint16_t)(((use->writer * 8U + brief) * 4 + part) % 4096);
+    use->columns[2] = (uint16_t)(((use->reader * 8U + use->slot) * 2 + use->dying + 16) % 4096);
+    use->columns[3] = (uint16_t)((use->writer_shape * 4U + use->reads) % 4096);
+#else
+    (void)use;
+    (void)number;
+#endif
+}
 
 enum { QUEUE_LENGTH = 8 };
 
@@ -40,7 +58,7 @@ INLINE uint64_t move_to_front(uint64_t queue, uint32_t number) {
     const uint64_t ones = 0x0101010101010101U;
     uint64_t difference = queue ^ number * ones;
     uint64_t found = (difference - ones) & ~difference & ones << 7;
-    uint64_t moved = found ^ (found - 1);
+    uint64_t moved = found ^ (found - 1); /* the bytes up to the one found, or all of them */
     return (queue & ~moved) | (queue << 8 & moved) | number;
 }
 
@@ -58,6 +76,7 @@ INLINE void note_read(register_state *state, const shape_entry *shape, unsigned 
         use[i].reads = (uint8_t)(use[i].reads + (use[i].reads < 3));
         use[i].slot = (uint8_t)slot;
         use[i].dying = dying;
+        sort_into_columns(&use[i], number + i);
     }
     uint64_t *deaths = &state->deaths[bank_of(format.file)];
     *deaths = dying ? move_to_front(*deaths, number) : *deaths;
@@ -72,6 +91,10 @@ INLINE void note_write(register_state *state, instruction *history, const shape_
         history[use[i].touched].last_reads |= (uint8_t)((use[i].reads > 0) << use[i].slot);
         use[i] = (register_use){
             .written = now, .touched = now, .writer = shape->is.opcode, .slot = (uint8_t)i};
+#if KILN_MODEL_STRONG
+        use[i].writer_shape = history[now].shape;
+#endif
+        sort_into_columns(&use[i], number + i);
         state->results[bank] = move_to_front(state->results[bank], (number + i) & 0xff);
     }
     if (number > state->highest[bank])
@@ -96,88 +119,116 @@ INLINE uint32_t traits_of(const register_use *use, uint32_t now) {
 /* An operand that is about to be coded. */
 typedef struct {
     const shape_entry *shape;
-    uint32_t number_of_shape, slot, now, kernel;
+    uint32_t number_of_shape, previous_shape, slot, now, kernel;
     uint32_t last;     /* this slot's register when the shape was last used */
     uint32_t previous; /* the operand before this one */
 } operand_setting;
 
 #if KILN_MODEL_STRONG
 
-enum { REGISTER_WEIGHT_BITS = 18, REGISTER_TRAITS = 12 };
+enum {
+    REGISTER_WEIGHTS = 1 << 18,
+    LONGEST_ROW = 1 << 12,
+    COMMON_TRAITS = 5,
+    MOST_RARE_TRAITS = 64,
+    RULED_OUT = -(1 << 28),
+};
 
 typedef struct {
-    uint32_t weights[1 << REGISTER_WEIGHT_BITS];
-    uint32_t *chosen[256][REGISTER_TRAITS];
+    uint32_t weights[REGISTER_WEIGHTS + LONGEST_ROW];
     uint32_t powers[128]; /* 2^(20 - i/128) */
+    uint8_t age_classes[256];
 } register_scales;
 
 static inline void start_scales(register_scales *scales) {
     uint64_t power = 1ULL << 32;
-    for (int i = 0; i < 128; i++, power = power * 4271771996U >> 32)
+    for (int i = 0; i < 128; i++, power = power * HALVING_STEP >> 32)
         scales->powers[i] = (uint32_t)(power >> 12);
+    for (uint32_t age = 0; age < 256; age++)
+        scales->age_classes[age] = (uint8_t)class_of_age(age);
 }
 
-INLINE uint32_t *scale_weight(register_scales *scales, uint32_t context) {
-    return &scales->weights[context & ((1 << REGISTER_WEIGHT_BITS) - 1)];
+/* The candidates are every `span`th register, numbered from 0. Each has a weight for each common
+ * trait, and a few have more. */
+typedef struct {
+    const register_use *uses;
+    uint32_t count, span, now, last_written;
+    uint32_t *rows[COMMON_TRAITS];
+    unsigned rare_count;
+    struct {
+        uint32_t candidate, *weight;
+    } rare[MOST_RARE_TRAITS];
+    int32_t scores[256];
+} register_contest;
+
+INLINE uint32_t *row_of(register_scales *scales, uint32_t context) {
+    return &scales->weights[context % REGISTER_WEIGHTS];
 }
 
-INLINE uint32_t nearness(uint32_t a, uint32_t b, int32_t reach) {
-    return (uint32_t)(clamp((int32_t)(a - b), -reach, reach) + reach);
+INLINE void find_common_weights(const register_scales *scales, const register_contest *contest,
+                                uint32_t candidate, uint32_t *weights[COMMON_TRAITS]) {
+    const register_use *use = &contest->uses[candidate * contest->span];
+    uint32_t age = scales->age_classes[smaller(contest->now - use->touched, 255)];
+    int32_t later = clamp((int32_t)(use->written - contest->last_written), -9, 9);
+    weights[0] = contest->rows[0] + use->columns[0] + age;
+    weights[1] = contest->rows[1] + use->columns[1];
+    weights[2] = contest->rows[2] + use->columns[2];
+    weights[3] = contest->rows[3] + use->columns[3];
+    weights[4] = contest->rows[4] + (use->columns[0] & 0xc0U) + (uint32_t)(later + 32);
 }
 
-/* Gives each register below `count` a score: the sum of the weights of its traits. */
-static inline void score_registers(register_scales *scales, const register_state *state,
-                                   const question *q, const operand_setting *at, uint32_t count,
-                                   int32_t *scores) {
-    kiln_slot_format format = at->shape->format.slots[at->slot];
-    const register_use *uses = &state->uses[format.file];
-    uint32_t opcode = at->shape->is.opcode, slot = at->slot, shape = at->number_of_shape;
-    uint32_t highest = state->highest[bank_of(format.file)];
-    uint32_t rows[REGISTER_TRAITS] = {
-        hash3(slot, format.file, 1),
-        hash3(opcode, slot, 2),
-        hash3(shape, slot, 3),
-        hash3(opcode, slot, 4),
-        hash3(shape, slot, 5),
-        hash3(opcode, slot, 6),
-        hash3(opcode * 8 + slot, at->kernel, 7),
-        hash3(at->previous * 8 + slot, at->kernel, 8),
-        hash3(shape, slot, 9),
-        hash3(slot, format.span, 10),
-        hash3(slot, 0, 11),
-        hash3(slot, q->guesses[0] * 8 + (q->refuted & 7), 12),
-    };
-    uint16_t backers[256] = {0};
-    for (unsigned i = 0; i < q->guess_count; i++)
-        backers[q->guesses[i]] |= (uint16_t)(1 << i);
-    uint32_t free_below = 0;
-    for (uint32_t number = 0; number < count; number++) {
-        const register_use *use = &uses[number];
-        bool is_free = use->touched == 0 || use->dying;
-        bool is_aligned = (number & (format.span - 1U)) == 0;
-        uint32_t traits = traits_of(use, at->now), brief = use->touched ? (traits >> 4 & 7) : 4;
-        uint32_t place = use->touched ? 0 : 1 + nearness(number, highest, 3);
-        uint32_t columns[REGISTER_TRAITS] = {
-            traits,
-            (traits & 127) * 2 + ((number ^ at->previous) & 1),
-            (use->writer * 8U + brief) * 4 + (use->reads ? 0 : use->slot),
-            (use->reader * 8U + use->slot) * 2 + use->dying,
-            nearness(number, at->last, 17) * 2 + is_free,
-            nearness(number, at->previous, 5) * 4 + (number & 3),
-            number,
-            number,
-            nearness(use->written, uses[at->last].written, 9) * 2 + (use->reads > 0),
-            ((smaller(free_below, 7) * 2 + is_free) * 8 + place) * 4 + (number & 3),
-            backers[number] * 0x9e37U,
-            number,
-        };
-        free_below += is_free && is_aligned;
-        int32_t score = 0;
-        UNROLL for (int i = 0; i < REGISTER_TRAITS; i++) {
-            scales->chosen[number][i] = scale_weight(scales, rows[i] + columns[i]);
-            score += value_of_weight(*scales->chosen[number][i]);
-        }
-        scores[number] = backers[number] & q->refuted ? -(1 << 28) : score;
+INLINE void add_rare_trait(register_contest *contest, uint32_t number, uint32_t *weight) {
+    uint32_t candidate = number >> contest->span / 2;
+    if (candidate >= contest->count || number % contest->span != 0)
+        return;
+    contest->scores[candidate] += value_of_weight(*weight);
+    contest->rare[contest->rare_count].candidate = candidate;
+    contest->rare[contest->rare_count++].weight = weight;
+}
+
+static inline void add_rare_traits(register_scales *scales, register_contest *contest,
+                                   const register_state *state, const question *q,
+                                   const operand_setting *at) {
+    enum { NEAR_LAST = 8, NEAR_PREVIOUS = 2, FIRST_FREE = 6, NEAR_HIGHEST = 4 };
+    uint32_t span = contest->span, use = at->shape->is.opcode * 8U + at->slot;
+    uint32_t *row = row_of(scales, hash3(at->number_of_shape, at->slot, 5));
+    for (uint32_t i = 0; i <= 2 * NEAR_LAST; i++)
+        add_rare_trait(contest, at->last + (i - NEAR_LAST) * span, row + i);
+    row = row_of(scales, hash2(use, 6));
+    for (uint32_t i = 0; i <= 2 * NEAR_PREVIOUS; i++)
+        add_rare_trait(contest, at->previous + (i - NEAR_PREVIOUS) * span, row + i);
+    for (unsigned i = 0; i < q->guess_count; i++) {
+        add_rare_trait(contest, q->guesses[i], row_of(scales, q->standings[i]));
+        if (q->refuted >> i & 1 && q->guesses[i] % span == 0)
+            contest->scores[q->guesses[i] / span] = RULED_OUT;
+    }
+    if (at->slot < KILN_SLOT_RESULT)
+        return;
+    /* ptxas likes the lowest register that is free. */
+    row = row_of(scales, hash3(at->slot, span, 7));
+    for (uint32_t number = 0, rank = 0; number < contest->count * span && rank < FIRST_FREE;
+         number += span)
+        if (contest->uses[number].touched == 0 || contest->uses[number].dying)
+            add_rare_trait(contest, number, row + rank++);
+    uint32_t highest = state->highest[bank_of(at->shape->format.slots[at->slot].file)];
+    for (uint32_t i = 1; i <= NEAR_HIGHEST; i++)
+        add_rare_trait(contest, highest + i, row + FIRST_FREE + i);
+}
+
+static inline void score_registers(register_scales *scales, register_contest *contest,
+                                   const operand_setting *at) {
+    uint32_t use = at->shape->is.opcode * 8U + at->slot,
+             shape_use = at->number_of_shape * 8 + at->slot;
+    uint32_t contexts[COMMON_TRAITS] = {hash2(use, 0), hash2(shape_use, 1), hash2(use, 2),
+                                        hash2(use, 3), hash2(shape_use, 4)};
+    for (int i = 0; i < COMMON_TRAITS; i++)
+        contest->rows[i] = row_of(scales, contexts[i]);
+    for (uint32_t candidate = 0; candidate < contest->count; candidate++) {
+        uint32_t *weights[COMMON_TRAITS];
+        int64_t sum = 0;
+        find_common_weights(scales, contest, candidate, weights);
+        UNROLL for (int i = 0; i < COMMON_TRAITS; i++) sum += (int32_t)*weights[i];
+        contest->scores[candidate] = (int32_t)(sum >> EVIDENCE_BITS);
     }
 }
 
@@ -196,38 +247,57 @@ static inline uint32_t code_by_likelihood(range_coder *coder, const uint32_t *su
     return low;
 }
 
+INLINE int32_t error_of(const uint32_t *sums, uint64_t reciprocal, uint32_t candidate,
+                        uint32_t winner) {
+    int32_t error = (candidate == winner ? CERTAIN : 0) -
+                    (int32_t)((sums[candidate + 1] - sums[candidate]) * reciprocal >> 32);
+    return error * (STRONG ? 24 : 16) / 16;
+}
+
 /* Weighs all the registers against each other: each is as likely as 2 to the power of its score. */
 OUT_OF_LINE uint32_t code_unguessed_register(value_coder *c, register_scales *scales,
                                              const register_state *state, const question *q,
                                              const operand_setting *at, uint32_t number) {
     kiln_slot_format format = at->shape->format.slots[at->slot];
-    uint32_t all = 1U << format.bits;
-    uint32_t count = smaller(state->highest[bank_of(format.file)] + 17, all);
-    if (count < all &&
-        code_flag(&c->bits, FIELD_RECENT, at->slot, at->number_of_shape, number >= count))
+    uint32_t limit = smaller(state->highest[bank_of(format.file)] + 12, (1U << format.bits) - 1);
+    register_contest contest;
+    contest.uses = &state->uses[format.file];
+    contest.span = format.span;
+    contest.count = limit / format.span + 1;
+    contest.now = at->now;
+    contest.last_written = contest.uses[at->last].written;
+    contest.rare_count = 0;
+    if (code_flag(&c->bits, FIELD_RECENT, at->slot, at->number_of_shape,
+                  number > limit || number % format.span != 0))
         return code_spelling(c, q, 0, format.bits, number);
+    score_registers(scales, &contest, at);
+    add_rare_traits(scales, &contest, state, q, at);
 
-    int32_t scores[256], best = INT32_MIN;
-    uint32_t sums[257] = {0};
-    score_registers(scales, state, q, at, count, scores);
-    for (uint32_t i = 0; i < count; i++)
-        best = scores[i] > best ? scores[i] : best;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t behind = smaller((uint32_t)(best - scores[i]) >> 9, 21 * 128);
+    int32_t best = INT32_MIN;
+    for (uint32_t i = 0; i < contest.count; i++)
+        best = contest.scores[i] > best ? contest.scores[i] : best;
+    uint32_t sums[257];
+    sums[0] = 0;
+    for (uint32_t i = 0; i < contest.count; i++) {
+        uint32_t behind = smaller((uint32_t)(best - contest.scores[i]) >> 9, 21 * 128);
         sums[i + 1] = sums[i] + (scales->powers[behind % 128] >> behind / 128) + 1;
     }
-    number = code_by_likelihood(&c->bits.coder, sums, count, number);
+    uint32_t winner = code_by_likelihood(&c->bits.coder, sums, contest.count, number / format.span);
 
-    uint64_t reciprocal = (1ULL << 48) / sums[count];
-    for (uint32_t i = 0; i < count; i++) {
-        int32_t error =
-            (i == number ? CERTAIN : 0) - (int32_t)((sums[i + 1] - sums[i]) * reciprocal >> 32);
-        if (abs(error) > 128) {
-            UNROLL for (int trait = 0; trait < REGISTER_TRAITS; trait++)
-                train_weight(&c->bits, scales->chosen[i][trait], error);
-        }
+    uint64_t reciprocal = (1ULL << 48) / sums[contest.count];
+    uint32_t negligible = sums[contest.count] >> 8;
+    for (uint32_t i = 0; i < contest.count; i++) {
+        if (sums[i + 1] - sums[i] <= negligible && i != winner)
+            continue;
+        uint32_t *weights[COMMON_TRAITS];
+        find_common_weights(scales, &contest, i, weights);
+        UNROLL for (int trait = 0; trait < COMMON_TRAITS; trait++)
+            train_weight(&c->bits, weights[trait], error_of(sums, reciprocal, i, winner));
     }
-    return number;
+    for (unsigned i = 0; i < contest.rare_count; i++)
+        train_weight(&c->bits, contest.rare[i].weight,
+                     error_of(sums, reciprocal, contest.rare[i].candidate, winner));
+    return winner * format.span;
 }
 
 #else
@@ -240,39 +310,38 @@ static inline void start_scales(register_scales *scales) {
     (void)scales;
 }
 
-/* Asks about the newest results for a source, or the newest deaths for a result. */
-OUT_OF_LINE uint32_t code_unguessed_register(value_coder *c, register_scales *scales,
-                                             const register_state *state, const question *asked,
-                                             const operand_setting *at, uint32_t number) {
+/* Spells a register as its rank among the newest results (for a source) or deaths (for a result),
+ * or as a small step from the last one, or else as it is. */
+INLINE uint32_t code_unguessed_register(value_coder *c, register_scales *scales,
+                                        const register_state *state, const question *asked,
+                                        const operand_setting *at, uint32_t number) {
+    enum { RANKS = 7, FIRST_STEP = RANKS, STEPS_BACK = 3, AS_IT_IS = SYMBOLS - 1 };
     (void)scales;
+    (void)asked;
     kiln_slot_format format = at->shape->format.slots[at->slot];
     unsigned bank = bank_of(format.file);
-    uint32_t opcode = at->shape->is.opcode, use = opcode * 8 + at->slot;
+    uint32_t use = at->shape->is.opcode * 8U + at->slot, mask = (1U << format.bits) - 1;
     uint64_t queue = at->slot < KILN_SLOT_RESULT ? state->results[bank] : state->deaths[bank];
-    for (unsigned rank = 1; rank < QUEUE_LENGTH && bank != BANK_OTHER; rank++) {
-        uint32_t candidate = queued(queue, rank) & ((1U << format.bits) - 1);
-        const register_use *state_of = &state->uses[format.file + candidate];
-        bool fits = at->slot < KILN_SLOT_RESULT ? !state_of->dying : state_of->dying;
-        if (!fits || candidate == asked->guesses[0] || candidate & (format.span - 1U))
-            continue;
-        decision d;
-        start_decision(&d, FIELD_RECENT, 0);
-        add_context(&d, hash3(at->slot, traits_of(state_of, at->now), 0));
-        add_context(&d, hash3(use, state_of->writer, state_of->reads));
-        add_context(&d, hash3(at->number_of_shape, at->slot, 0) + rank);
-        if (decide(&c->bits, &d, number == candidate))
-            return candidate;
-    }
+    uint32_t way = AS_IT_IS;
+    for (uint32_t step = AS_IT_IS - FIRST_STEP; ENCODING && step-- > 0;)
+        way = ((at->last + (step - STEPS_BACK) * format.span) & mask) == number ? FIRST_STEP + step
+                                                                                : way;
+    for (uint32_t rank = RANKS; ENCODING && rank-- > 0;)
+        way = (queued(queue, rank + 1) & mask) == number ? rank : way;
+
     question q;
     start_question(&q, FIELD_RECENT, 0);
-    add_fact(&q, hash3(at->number_of_shape, at->slot, 0));
-    uint32_t step = (number - at->last + 4) & 0xff;
-    if (code_spelling(c, &q, 1, 1, step < 16))
-        return (at->last + code_spelling(c, &q, 2, 4, step) - 4) & ((1U << format.bits) - 1);
+    add_fact(&q, hash2(use, 0));
+    add_fact(&q, hash2(use, at->previous_shape + 1));
+    way = code_nibble(c, &q, at->slot, way);
+    if (way != AS_IT_IS) {
+        uint32_t stepped = at->last + (way - FIRST_STEP - STEPS_BACK) * format.span;
+        return (way < RANKS ? queued(queue, (way + 1) % QUEUE_LENGTH) : stepped) & mask;
+    }
     start_question(&q, FIELD_RECENT, 0);
     add_fact(&q, hash2(use, at->kernel));
-    add_fact(&q, hash3(at->last >> 3, at->slot, at->kernel));
-    return code_spelling(c, &q, format.file + format.span + 3U, format.bits, number);
+    add_fact(&q, hash2(at->last >> 3, at->slot));
+    return code_spelling(c, &q, format.file + format.span + 3U, 8, number) & mask;
 }
 
 #endif

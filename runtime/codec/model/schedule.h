@@ -359,7 +359,7 @@ OUT_OF_LINE void code_schedule(code_model *m, uint32_t count, const instruction 
         }
         uint32_t control = ENCODING ? source[i].control : 0, there = at.matches[0]->control;
         uint32_t in_step = LIKE_IN_SHAPE | LIKE_AFTER;
-        bool is_on_a_run = board.run >= (STRONG ? 64 : 8) && (at.likeness[0] & in_step) == in_step;
+        bool is_on_a_run = board.run >= (STRONG ? 16 : 2) && (at.likeness[0] & in_step) == in_step;
         if (is_on_a_run && code_control_as_matched(m->values, &board, &at, control)) {
             control = there;
             note_wait(&board, control_part(control, WAIT_AT));

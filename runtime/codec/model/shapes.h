@@ -97,9 +97,11 @@ OUT_OF_LINE uint32_t code_new_shape(value_coder *c, shape_dictionary *dictionary
     return (uint32_t)dictionary->shapes.count++;
 }
 
-/* What surrounds a shape that is spelled. All three are shapes' numbers. */
+/* What surrounds a shape that is spelled, mostly as other shapes' numbers. */
 typedef struct {
     uint32_t expected, previous, before_previous;
+    uint32_t also_expected[2];
+    uint32_t kernel; /* its place in the history */
 } shape_setting;
 
 /* Returns the opcode's number, or 0 if the input is damaged or there is no memory. */
@@ -115,12 +117,17 @@ static inline uint32_t code_opcode(value_coder *c, shape_dictionary *dictionary,
     add_fact(&q, hash2(previous, shapes[near.before_previous].is.opcode));
     if (STRONG) {
         add_fact(&q, hash2(near.previous, 0));
+        add_fact(&q, hash2(shapes[near.also_expected[0]].is.opcode, 0));
+        add_fact(&q, hash2(shapes[near.also_expected[1]].is.opcode, 0));
+        add_fact(&q, hash2(near.kernel, 0));
         add_fact(&q, hash2(near.expected, previous));
-        add_fact(&q, hash2(shapes[near.before_previous].is.opcode, 0));
     }
     /* In groups of 16, so that the numbering stays as it is when more opcodes come. */
     uint32_t group = 0;
-    while (count >= 16 * (group + 1) && code_spelling(c, &q, group, 1, opcode / 16 > group))
+    if (!STRONG)
+        group = code_spelling(c, &q, 1000, 4, smaller(opcode / 16, 15));
+    while ((STRONG || group >= 15) && count >= 16 * (group + 1) &&
+           code_spelling(c, &q, group, 1, opcode / 16 > group))
         group++;
     return 16 * group + code_spelling(c, &q, ~group, 4, opcode % 16);
 }
@@ -154,6 +161,10 @@ OUT_OF_LINE uint32_t code_shape_in_full(value_coder *c, shape_dictionary *dictio
         if (STRONG) {
             add_context(&d, hash2(shape, variants[entry->variants.count - 1]));
             add_context(&d, hash2(shape, near.before_previous));
+            add_context(&d, hash2(shape, near.kernel));
+            add_context(&d, hash2(shape == near.also_expected[0] ||
+                                      shape == near.also_expected[1] || shape == near.previous,
+                                  smaller((uint32_t)rank, 3)));
             add_context(&d, hash2(shape, dictionary->shapes.at[near.previous].is.opcode));
         }
         if (decide(&c->bits, &d, shape == number)) {
