@@ -247,3 +247,10 @@ def test_a_setting_gives_cuda_arch_a_value(project):
 def test_a_refusal_names_the_construct_and_a_remedy(project, target, source, words):
     output = project.library({"k.cu": source}, target).make(status=2)
     assert words in output and "#ifdef __NVCC__" in output
+
+
+def test_the_headers_bear_strict_warnings_and_short_macro_names(project):
+    source = "".join(f"#include <{name}.h>\n" for name in ("cuda_fp8", "cooperative_groups", "cooperative_groups/reduce"))
+    settings = "demo.cuda_headers := none\ndemo.config := T=float N=4 V=2\n"
+    settings += "".join(f"demo.{vendor}_flags := -Wall -Wextra -Wconversion -Wshadow -Werror\n" for vendor in ("host", "hip"))
+    project.library({"k.cu": source + "__global__ void k(T *x) { x[N] = __hadd(__half(V), __half(*x)); }"}, "host gfx90a", settings).make()

@@ -25,7 +25,7 @@ def test_clang_builds_host_images(project):
     ("template <class F> __global__ void k(F f) { f(); } void f() { k<<<1, 1>>>([] {}); }", "takes a lambda"),
     ("int made(); __device__ int value = made();", "k.cu:1"),
     ("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }", "kiln_host_has_no_launch_from_a_kernel"),
-    ("__device__ int elsewhere(); __global__ void k(int *p) { *p = elsewhere(); }", "elsewhere"),
+    ("__device__ int elsewhere(); __global__ void k(int *p) { *p = elsewhere(); }", "<name>.relocatable"),
 ])
 def test_a_missing_feature_fails_the_build(project, source, words):
     assert words in project.library({"k.cu": source}, "host").make(status=2)

@@ -4,6 +4,7 @@
  * .cu file sees each half of such a wavefront as a warp. One that includes <hip/hip_runtime.h>
  * itself knows about AMD, and from there on sees the true size. */
 #pragma once
+#pragma GCC system_header
 
 #include <assert.h>
 #include <stdio.h>
@@ -23,12 +24,12 @@ static constexpr int kiln_cuda_warp_size = 32;
 namespace kiln_hip {
 
 /* A wavefront runs in lockstep, so a shuffle needs no mask. */
-template <class T, class Move> __device__ inline T shuffle(T value, Move move) {
-    int words[(sizeof(T) + 3) / 4] = {};
-    __builtin_memcpy(words, (const void *)&value, sizeof(T));
+template <class Value, class Move> __device__ inline Value shuffle(Value value, Move move) {
+    int words[(sizeof(Value) + 3) / 4] = {};
+    __builtin_memcpy(words, (const void *)&value, sizeof(Value));
     for (int &word : words)
         word = move(word);
-    __builtin_memcpy((void *)&value, words, sizeof(T));
+    __builtin_memcpy((void *)&value, words, sizeof(Value));
     return value;
 }
 
@@ -44,25 +45,25 @@ typedef __attribute__((address_space(3))) char *shared_pointer;
 /* The functions that depend on a warp's size. kiln's <hip/hip_runtime.h> defines them again, for
  * the true size, with a `preference` that makes later calls choose those. */
 // clang-format off
-#define KILN_SHUFFLE(name, native, operand, lanes, preference)                                    \
-    template <class T>                                                                            \
-    preference __device__ inline T name(unsigned long long, T value, int by, int width = lanes) { \
-        return kiln_hip::shuffle(value, [=](int word) { return native(word, operand, width); });  \
+#define KILN_SHUFFLE(name, native, operand, lanes, preference)                                     \
+    template <class Value>                                                                         \
+    preference __device__ inline Value name(unsigned long long, Value value, int by, int width = lanes) { \
+        return kiln_hip::shuffle(value, [=](int word) { return native(word, operand, width); });   \
     }
-#define KILN_WARP_FUNCTIONS(lanes, Mask, preference)                                              \
-    KILN_SHUFFLE(__shfl_sync, __shfl, by & (width - 1), lanes, preference)                        \
-    KILN_SHUFFLE(__shfl_up_sync, __shfl_up, by, lanes, preference)                                \
-    KILN_SHUFFLE(__shfl_down_sync, __shfl_down, by, lanes, preference)                            \
-    KILN_SHUFFLE(__shfl_xor_sync, __shfl_xor, by, lanes, preference)                              \
-    preference __device__ inline Mask __ballot_sync(unsigned long long mask, int predicate) {     \
-        return (Mask)kiln_hip::ballot(lanes, mask, predicate);                                    \
-    }                                                                                             \
-    preference __device__ inline int __any_sync(unsigned long long mask, int predicate) {         \
-        return kiln_hip::ballot(lanes, mask, predicate) != 0;                                     \
-    }                                                                                             \
-    preference __device__ inline int __all_sync(unsigned long long mask, int predicate) {         \
-        return kiln_hip::ballot(lanes, mask, !predicate) == 0;                                    \
-    }                                                                                             \
+#define KILN_WARP_FUNCTIONS(lanes, Mask, preference)                                               \
+    KILN_SHUFFLE(__shfl_sync, __shfl, by & (width - 1), lanes, preference)                         \
+    KILN_SHUFFLE(__shfl_up_sync, __shfl_up, by, lanes, preference)                                 \
+    KILN_SHUFFLE(__shfl_down_sync, __shfl_down, by, lanes, preference)                             \
+    KILN_SHUFFLE(__shfl_xor_sync, __shfl_xor, by, lanes, preference)                               \
+    preference __device__ inline Mask __ballot_sync(unsigned long long mask, int predicate) {      \
+        return (Mask)kiln_hip::ballot(lanes, mask, predicate);                                     \
+    }                                                                                              \
+    preference __device__ inline int __any_sync(unsigned long long mask, int predicate) {          \
+        return kiln_hip::ballot(lanes, mask, predicate) != 0;                                      \
+    }                                                                                              \
+    preference __device__ inline int __all_sync(unsigned long long mask, int predicate) {          \
+        return kiln_hip::ballot(lanes, mask, !predicate) == 0;                                     \
+    }                                                                                              \
     preference __device__ inline Mask __activemask() { return (Mask)kiln_hip::ballot(lanes, ~0ULL, 1); }
 KILN_WARP_FUNCTIONS(kiln_cuda_warp_size, unsigned, )
 // clang-format on

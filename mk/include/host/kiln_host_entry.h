@@ -1,5 +1,6 @@
 /* What the code that kiln generates for a host image calls. */
 #pragma once
+#pragma GCC system_header
 
 namespace kiln_host {
 

@@ -1,5 +1,6 @@
 /* The integer and bit intrinsics that HIP has on AMD, and that only host lacks. */
 #pragma once
+#pragma GCC system_header
 
 #include "kiln/base.h"
 

@@ -1,6 +1,7 @@
 /* The functions of CUDA's math library that C's lacks. They are worked out in long double, and the
  * fast approximations are the accurate functions here. */
 #pragma once
+#pragma GCC system_header
 
 #include "kiln/base.h"
 
@@ -63,9 +64,9 @@ template <class Float> inline long double length(int count, const Float *parts) 
 
 /* noexcept, because newer C libraries declare some of these names so. */
 // clang-format off
-#define KILN_MATH(name, result)                                               \
-    inline double name(double x) noexcept { return (double)(result); }        \
-    inline float name##f(float x) noexcept { return (float)name((double)x); } \
+#define KILN_MATH(name, result)                                                              \
+    inline double name(double x) noexcept { return (double)(result); }                       \
+    inline float name##f(float x) noexcept { return (float)name((double)x); }                \
     template <class T, class = typename std::enable_if<std::is_same<T, float>::value>::type> \
     inline float name(T x) { return name##f(x); }
 KILN_MATH(rsqrt, 1 / sqrt(x))
@@ -79,14 +80,14 @@ KILN_MATH(normcdf, erfcl(-x / kiln_host::root_of_two) / 2)
 KILN_MATH(normcdfinv, 0 - kiln_host::root_of_two * kiln_host::inverse_erfc(2.0L * x))
 #undef KILN_MATH
 
-#define KILN_LENGTHS(T, f)                                                                        \
-    inline void sincospi##f(T x, T *sine, T *cosine) { *sine = sinpi(x); *cosine = cospi(x); }    \
-    inline T norm##f(int count, const T *parts) { return (T)kiln_host::length(count, parts); }    \
+#define KILN_LENGTHS(T, f)                                                                         \
+    inline void sincospi##f(T x, T *sine, T *cosine) { *sine = sinpi(x); *cosine = cospi(x); }     \
+    inline T norm##f(int count, const T *parts) { return (T)kiln_host::length(count, parts); }     \
     inline T rnorm##f(int count, const T *parts) { return (T)(1 / kiln_host::length(count, parts)); } \
-    inline T norm4d##f(T a, T b, T c, T d) { T parts[] = {a, b, c, d}; return norm##f(4, parts); }   \
+    inline T norm4d##f(T a, T b, T c, T d) { T parts[] = {a, b, c, d}; return norm##f(4, parts); } \
     inline T rnorm4d##f(T a, T b, T c, T d) { T parts[] = {a, b, c, d}; return rnorm##f(4, parts); } \
-    inline T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); }                           \
-    inline T rnorm3d##f(T a, T b, T c) { return rnorm4d##f(a, b, c, 0); }                         \
+    inline T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); }                            \
+    inline T rnorm3d##f(T a, T b, T c) { return rnorm4d##f(a, b, c, 0); }                          \
     inline T rhypot##f(T a, T b) { return rnorm4d##f(a, b, 0, 0); }
 KILN_LENGTHS(float, f)
 KILN_LENGTHS(double, )

@@ -1,5 +1,6 @@
 /* Barriers, fences, shuffles and ballots. */
 #pragma once
+#pragma GCC system_header
 
 #include "kiln/base.h"
 

@@ -1,5 +1,6 @@
 /* CUDA's vector types, with CUDA's alignments. */
 #pragma once
+#pragma GCC system_header
 
 #define KILN_VECTORS(name, T)                                    \
     struct name##1 {                                             \

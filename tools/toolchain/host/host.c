@@ -164,7 +164,11 @@ static bool assemble(const job *step, const char *ir_path, span *out) {
         return true;
     const char *object = file_temporary(step->output, ".o");
     TRY(file_write(object, *out));
-    return link_objects(step, STRINGS(object), out);
+    if (link_objects(step, STRINGS(object), out))
+        return true;
+    return FAIL("%s.\nIf a kernel calls a __device__ function of another file, link the two files "
+                "with <name>.relocatable.",
+                fail_message());
 }
 
 static bool declare(const job *step, const char *ir_path, signatures *out) {

@@ -20,7 +20,7 @@ static const construct constructs[] = {
                "an intrinsic",
      .words = "asm __asm __asm__"},
     {.name = "textures and surfaces",
-     .remedy = "kiln has them only on NVIDIA; read the data through a pointer",
+     .remedy = "CUDA's need an NVIDIA GPU; read the data through a pointer",
      .words = "tex[123]D* texCubemap* surf[123]D*read surf[123]D*write surfCubemap*"},
     {.name = "tensor cores (WMMA)",
      .remedy = "only NVIDIA has them; multiply the tiles with plain loops",

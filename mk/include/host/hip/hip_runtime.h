@@ -14,7 +14,7 @@
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 // clang-format off
-#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
+#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...)         \
     do { (kernel)<<<grid, block, shared_bytes, stream>>>(__VA_ARGS__); } while (0)
 // clang-format on
 
@@ -33,9 +33,9 @@
 
 /* HIP's warp functions take no mask, and act on the lanes that are running: see __activemask. */
 // clang-format off
-#define KILN_SHUFFLE(name)                                                                        \
-    template <class T> inline T name(T value, int by, int width = warpSize, unsigned line = __builtin_LINE()) { \
-        return name##_sync(__activemask(line), value, by, width);                                 \
+#define KILN_SHUFFLE(name)                                                                         \
+    template <class Value> inline Value name(Value value, int by, int width = warpSize, unsigned line = __builtin_LINE()) { \
+        return name##_sync(__activemask(line), value, by, width);                                  \
     }
 KILN_SHUFFLE(__shfl)
 KILN_SHUFFLE(__shfl_up)
@@ -53,6 +53,6 @@ KILN_FALLBACK unsigned __bitextract_u32(unsigned word, unsigned offset, unsigned
 KILN_FALLBACK uint64_t __bitextract_u64(uint64_t word, unsigned offset, unsigned width) {
     return word >> (offset & 63) & ((1ULL << (width & 63)) - 1);
 }
-template <class T> inline T unsafeAtomicAdd(T *address, kiln_portable::same<T> value) { return atomicAdd(address, value); }
-template <class T> inline T safeAtomicAdd(T *address, kiln_portable::same<T> value) { return atomicAdd(address, value); }
+template <class Value> inline Value unsafeAtomicAdd(Value *address, kiln_portable::same<Value> value) { return atomicAdd(address, value); }
+template <class Value> inline Value safeAtomicAdd(Value *address, kiln_portable::same<Value> value) { return atomicAdd(address, value); }
 // clang-format on

@@ -1,13 +1,14 @@
 /* Prefix sums over a tile or a coalesced group, and the operations that reduce.h shares. */
 #pragma once
+#pragma GCC system_header
 
 #include "../kiln/groups.h"
 
 namespace cooperative_groups {
 
-#define KILN_OPERATION(name, result)                               \
-    template <class T> struct name {                               \
-        __device__ T operator()(T a, T b) const { return result; } \
+#define KILN_OPERATION(name, result)                                           \
+    template <class Value> struct name {                                       \
+        __device__ Value operator()(Value a, Value b) const { return result; } \
     };
 // clang-format off
 KILN_OPERATION(plus, a + b)
@@ -19,8 +20,8 @@ KILN_OPERATION(bit_xor, a ^ b)
 // clang-format on
 #undef KILN_OPERATION
 
-template <class Group, class T, class Operation = plus<T>>
-__device__ inline auto inclusive_scan(const Group &group, T value, Operation operation = {}) {
+template <class Group, class Value, class Operation = plus<Value>>
+__device__ inline auto inclusive_scan(const Group &group, Value value, Operation operation = {}) {
     decltype(operation(value, value)) result = value;
     for (unsigned distance = 1; distance < group.size(); distance *= 2) {
         auto before = group.shfl_up(result, distance);
@@ -30,8 +31,8 @@ __device__ inline auto inclusive_scan(const Group &group, T value, Operation ope
     return result;
 }
 
-template <class Group, class T, class Operation = plus<T>>
-__device__ inline auto exclusive_scan(const Group &group, T value, Operation operation = {}) {
+template <class Group, class Value, class Operation = plus<Value>>
+__device__ inline auto exclusive_scan(const Group &group, Value value, Operation operation = {}) {
     auto before = group.shfl_up(inclusive_scan(group, value, operation), 1);
     return group.thread_rank() ? before : decltype(before){};
 }

@@ -2,9 +2,10 @@
  * KILN_LANES, the type of a ballot, and KILN_PREFERENCE. On AMD this is included a second time for
  * a source that asks for the true wavefront size: see kiln_cuda_on_hip.h. */
 
-template <class T>
-KILN_PREFERENCE __device__ inline KILN_LANES __match_any_sync(unsigned long long mask, T value) {
-    auto word = kiln_portable::bits<kiln_portable::word_of<sizeof(T)>>(value);
+template <class Value>
+KILN_PREFERENCE __device__ inline KILN_LANES __match_any_sync(unsigned long long mask,
+                                                              Value value) {
+    auto word = kiln_portable::bits<kiln_portable::word_of<sizeof(Value)>>(value);
     KILN_LANES equals = 0;
     for (KILN_LANES left = __ballot_sync(mask, 1); left;) {
         bool equal = __shfl_sync(mask, word, __builtin_ctzll(left)) == word;
@@ -15,8 +16,8 @@ KILN_PREFERENCE __device__ inline KILN_LANES __match_any_sync(unsigned long long
     return equals;
 }
 
-template <class T>
-KILN_PREFERENCE __device__ inline KILN_LANES __match_all_sync(unsigned long long mask, T value,
+template <class Value>
+KILN_PREFERENCE __device__ inline KILN_LANES __match_all_sync(unsigned long long mask, Value value,
                                                               int *out_all) {
     KILN_LANES present = __ballot_sync(mask, 1);
     *out_all = __match_any_sync(mask, value) == present;
@@ -30,17 +31,17 @@ KILN_PREFERENCE __device__ inline int __uni_sync(unsigned long long mask, int pr
 
 /* A whole warp takes a butterfly's five steps, and any other set of lanes one step a lane. */
 #define KILN_REDUCE(name, Type, result)                                                \
-    template <class T = Type>                                                          \
+    template <class Value = Type>                                                      \
     KILN_PREFERENCE __device__ inline Type name(unsigned long long mask, Type value) { \
-        auto combine = [](T a, T b) { return (T)(result); };                           \
+        auto combine = [](Value a, Value b) { return (Value)(result); };               \
         KILN_LANES present = __ballot_sync(mask, 1);                                   \
-        T own = value;                                                                 \
+        Value own = value;                                                             \
         if (present == (KILN_LANES)~0ULL) {                                            \
             for (int distance = 4 * sizeof present; distance; distance /= 2)           \
                 own = combine(own, __shfl_xor_sync(mask, own, distance));              \
             return own;                                                                \
         }                                                                              \
-        T total = __shfl_sync(mask, own, __builtin_ctzll(present));                    \
+        Value total = __shfl_sync(mask, own, __builtin_ctzll(present));                \
         while (present &= present - 1)                                                 \
             total = combine(total, __shfl_sync(mask, own, __builtin_ctzll(present)));  \
         return total;                                                                  \

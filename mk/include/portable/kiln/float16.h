@@ -70,13 +70,13 @@ template <class Bits, class Number> KILN_INLINE uint16_t nearest(Number value) {
     return (uint16_t)soft_narrow(Bits::layout(), rounding::rn, (double)value);
 }
 
-template <class T>
-using if_number =
-    typename std::enable_if<std::is_arithmetic<T>::value ||
-                            (std::is_enum<T>::value && std::is_convertible<T, int>::value)>::type;
-template <class T>
-using if_integer =
-    typename std::enable_if<std::is_integral<T>::value && !std::is_same<T, bool>::value>::type;
+template <class Value>
+using if_number = typename std::enable_if<std::is_arithmetic<Value>::value ||
+                                          (std::is_enum<Value>::value &&
+                                           std::is_convertible<Value, int>::value)>::type;
+template <class Value>
+using if_integer = typename std::enable_if<std::is_integral<Value>::value &&
+                                           !std::is_same<Value, bool>::value>::type;
 
 } // namespace kiln_portable
 

@@ -7,8 +7,8 @@
 #define KILN_FROM_FLOAT(value) KILN_FROM_BITS(KILN_BITS::narrow(value))
 #define KILN_LOW(pair) KILN_FROM_BITS(kiln_portable::bits<uint32_t>(pair))
 #define KILN_HIGH(pair) KILN_FROM_BITS(kiln_portable::bits<uint32_t>(pair) >> 16)
-#define KILN_PAIR(low, high)                                                   \
-    kiln_portable::bits<KILN_TWO>(kiln_portable::bits<uint16_t>(low) |         \
+#define KILN_PAIR(low, high)                                                           \
+    kiln_portable::bits<KILN_TWO>(kiln_portable::bits<uint16_t>(low) |                 \
                                   (uint32_t)kiln_portable::bits<uint16_t>(high) << 16)
 
 /* Conversions. */
@@ -21,13 +21,13 @@ KILN_FALLBACK unsigned short KILN_NAMED(__, _as_ushort)(KILN_ONE a) { return kil
 KILN_FALLBACK KILN_ONE KILN_NAMED(__short_as_, )(short a) { return KILN_FROM_BITS(a); }
 KILN_FALLBACK KILN_ONE KILN_NAMED(__ushort_as_, )(unsigned short a) { return KILN_FROM_BITS(a); }
 
-#define KILN_FROM(mode, From, name, function)                                                       \
-    KILN_OVERRIDE KILN_ONE KILN_NAMED(__##name##2, _##mode)(From a) {                               \
+#define KILN_FROM(mode, From, name, function)                                                      \
+    KILN_OVERRIDE KILN_ONE KILN_NAMED(__##name##2, _##mode)(From a) {                              \
         return KILN_FROM_BITS(kiln_portable::function(KILN_BITS::layout(), kiln_portable::rounding::mode, a)); \
     }
-#define KILN_TO(mode, Integer, name)                                                                \
-    KILN_OVERRIDE Integer KILN_NAMED(__, 2##name##_##mode)(KILN_ONE a) {                            \
-        return kiln_portable::to_integer<Integer>(kiln_portable::rounding::mode, KILN_FLOAT(a));    \
+#define KILN_TO(mode, Integer, name)                                                             \
+    KILN_OVERRIDE Integer KILN_NAMED(__, 2##name##_##mode)(KILN_ONE a) {                         \
+        return kiln_portable::to_integer<Integer>(kiln_portable::rounding::mode, KILN_FLOAT(a)); \
     }
 #define KILN_CONVERSIONS(Integer, name)                             \
     KILN_EACH_ROUNDING(KILN_FROM, Integer, name, soft_from_integer) \
@@ -61,29 +61,29 @@ KILN_FALLBACK float __high2float(KILN_TWO a) { return KILN_FLOAT(KILN_HIGH(a)); 
 KILN_FALLBACK float2 KILN_NAMED(__, 22float2)(KILN_TWO a) { return make_float2(__low2float(a), __high2float(a)); }
 
 /* Each of these defines a function of one value, and the same for both values of a pair. */
-#define KILN_UNARY(one, two, result)                                                       \
-    KILN_FALLBACK KILN_ONE one(KILN_ONE a) { return result; }                              \
+#define KILN_UNARY(one, two, result)                                                               \
+    KILN_FALLBACK KILN_ONE one(KILN_ONE a) { return result; }                                      \
     KILN_FALLBACK KILN_TWO two(KILN_TWO a) { return KILN_PAIR(one(KILN_LOW(a)), one(KILN_HIGH(a))); }
-#define KILN_BINARY(one, two, result)                                                      \
-    KILN_FALLBACK KILN_ONE one(KILN_ONE a, KILN_ONE b) {                                   \
-        float x = KILN_FLOAT(a), y = KILN_FLOAT(b);                                        \
-        return result;                                                                     \
-    }                                                                                      \
-    KILN_FALLBACK KILN_TWO two(KILN_TWO a, KILN_TWO b) {                                   \
-        return KILN_PAIR(one(KILN_LOW(a), KILN_LOW(b)), one(KILN_HIGH(a), KILN_HIGH(b)));  \
+#define KILN_BINARY(one, two, result)                                                     \
+    KILN_FALLBACK KILN_ONE one(KILN_ONE a, KILN_ONE b) {                                  \
+        float x = KILN_FLOAT(a), y = KILN_FLOAT(b);                                       \
+        return result;                                                                    \
+    }                                                                                     \
+    KILN_FALLBACK KILN_TWO two(KILN_TWO a, KILN_TWO b) {                                  \
+        return KILN_PAIR(one(KILN_LOW(a), KILN_LOW(b)), one(KILN_HIGH(a), KILN_HIGH(b))); \
     }
-#define KILN_FUSED(one, two, result)                                                       \
-    KILN_FALLBACK KILN_ONE one(KILN_ONE a, KILN_ONE b, KILN_ONE c) {                       \
+#define KILN_FUSED(one, two, result)                                                               \
+    KILN_FALLBACK KILN_ONE one(KILN_ONE a, KILN_ONE b, KILN_ONE c) {                               \
         KILN_ONE sum = KILN_FROM_BITS(KILN_BITS::fused(KILN_FLOAT(a), KILN_FLOAT(b), KILN_FLOAT(c))); \
-        return result;                                                                     \
-    }                                                                                      \
-    KILN_FALLBACK KILN_TWO two(KILN_TWO a, KILN_TWO b, KILN_TWO c) {                       \
-        return KILN_PAIR(one(KILN_LOW(a), KILN_LOW(b), KILN_LOW(c)),                       \
-                         one(KILN_HIGH(a), KILN_HIGH(b), KILN_HIGH(c)));                   \
+        return result;                                                                             \
+    }                                                                                              \
+    KILN_FALLBACK KILN_TWO two(KILN_TWO a, KILN_TWO b, KILN_TWO c) {                               \
+        return KILN_PAIR(one(KILN_LOW(a), KILN_LOW(b), KILN_LOW(c)),                               \
+                         one(KILN_HIGH(a), KILN_HIGH(b), KILN_HIGH(c)));                           \
     }
 
-#define KILN_ARITHMETIC(name, symbol)                                                                \
-    KILN_BINARY(__h##name, __h##name##2, KILN_FROM_FLOAT(x symbol y))                                \
+#define KILN_ARITHMETIC(name, symbol)                                                              \
+    KILN_BINARY(__h##name, __h##name##2, KILN_FROM_FLOAT(x symbol y))                              \
     KILN_BINARY(__h##name##_rn, __h##name##2_rn, KILN_FROM_FLOAT(kiln_portable::opaque(x symbol y))) \
     KILN_BINARY(__h##name##_sat, __h##name##2_sat, KILN_FROM_FLOAT(kiln_portable::saturate(x symbol y)))
 KILN_ARITHMETIC(add, +)
@@ -93,9 +93,9 @@ KILN_BINARY(__hdiv, __h2div, KILN_FROM_FLOAT(x / y))
 KILN_UNARY(__hneg, __hneg2, KILN_FROM_BITS(kiln_portable::bits<uint16_t>(a) ^ 0x8000))
 KILN_UNARY(__habs, __habs2, KILN_FROM_BITS(kiln_portable::bits<uint16_t>(a) & 0x7fff))
 
-#define KILN_EXTREME(name, greatest)                                                            \
-    KILN_BINARY(name, name##2, KILN_FROM_FLOAT(kiln_portable::extreme(x, y, greatest)))         \
-    KILN_BINARY(name##_nan, name##2_nan,                                                        \
+#define KILN_EXTREME(name, greatest)                                                               \
+    KILN_BINARY(name, name##2, KILN_FROM_FLOAT(kiln_portable::extreme(x, y, greatest)))            \
+    KILN_BINARY(name##_nan, name##2_nan,                                                           \
                 kiln_portable::is_nan(x) || kiln_portable::is_nan(y) ? KILN_FROM_BITS(0x7fff) : name(a, b))
 KILN_EXTREME(__hmax, true)
 KILN_EXTREME(__hmin, false)
@@ -118,21 +118,21 @@ KILN_MATH(sin, ::sinf) KILN_MATH(cos, ::cosf) KILN_MATH(tanh, ::tanhf) KILN_MATH
 KILN_MATH(sqrt, ::sqrtf) KILN_MATH(rsqrt, 1 / ::sqrtf) KILN_MATH(rcp, 1 /)
 
 /* Comparisons. One with `u` in its name also holds where an operand is NaN. */
-#define KILN_COMPARISON(name, result)                                                           \
-    KILN_OVERRIDE bool __h##name(KILN_ONE a, KILN_ONE b) {                                      \
-        float x = KILN_FLOAT(a), y = KILN_FLOAT(b);                                             \
-        return result;                                                                          \
-    }                                                                                           \
-    KILN_OVERRIDE bool __hb##name##2(KILN_TWO a, KILN_TWO b) {                                  \
-        return __h##name(KILN_LOW(a), KILN_LOW(b)) && __h##name(KILN_HIGH(a), KILN_HIGH(b));    \
-    }                                                                                           \
-    KILN_OVERRIDE KILN_TWO __h##name##2(KILN_TWO a, KILN_TWO b) {                               \
-        return KILN_PAIR(KILN_FROM_FLOAT(__h##name(KILN_LOW(a), KILN_LOW(b))),                  \
-                         KILN_FROM_FLOAT(__h##name(KILN_HIGH(a), KILN_HIGH(b))));               \
-    }                                                                                           \
-    KILN_FALLBACK unsigned __h##name##2_mask(KILN_TWO a, KILN_TWO b) {                          \
-        return (__h##name(KILN_LOW(a), KILN_LOW(b)) ? 0xffffU : 0) |                            \
-               (__h##name(KILN_HIGH(a), KILN_HIGH(b)) ? 0xffff0000U : 0);                       \
+#define KILN_COMPARISON(name, result)                                                        \
+    KILN_OVERRIDE bool __h##name(KILN_ONE a, KILN_ONE b) {                                   \
+        float x = KILN_FLOAT(a), y = KILN_FLOAT(b);                                          \
+        return result;                                                                       \
+    }                                                                                        \
+    KILN_OVERRIDE bool __hb##name##2(KILN_TWO a, KILN_TWO b) {                               \
+        return __h##name(KILN_LOW(a), KILN_LOW(b)) && __h##name(KILN_HIGH(a), KILN_HIGH(b)); \
+    }                                                                                        \
+    KILN_OVERRIDE KILN_TWO __h##name##2(KILN_TWO a, KILN_TWO b) {                            \
+        return KILN_PAIR(KILN_FROM_FLOAT(__h##name(KILN_LOW(a), KILN_LOW(b))),               \
+                         KILN_FROM_FLOAT(__h##name(KILN_HIGH(a), KILN_HIGH(b))));            \
+    }                                                                                        \
+    KILN_FALLBACK unsigned __h##name##2_mask(KILN_TWO a, KILN_TWO b) {                       \
+        return (__h##name(KILN_LOW(a), KILN_LOW(b)) ? 0xffffU : 0) |                         \
+               (__h##name(KILN_HIGH(a), KILN_HIGH(b)) ? 0xffff0000U : 0);                    \
     }
 KILN_COMPARISON(eq, x == y) KILN_COMPARISON(equ, !(x < y || x > y))
 KILN_COMPARISON(ne, x < y || x > y) KILN_COMPARISON(neu, x != y)
@@ -151,22 +151,22 @@ KILN_OVERRIDE int __hisinf(KILN_ONE a) {
 }
 
 #ifndef KILN_NO_OPERATORS
-#define KILN_OPERATOR(T, symbol, function)                                                      \
-    KILN_FALLBACK T operator symbol(const T &a, const T &b) { return function(a, b); }          \
+#define KILN_OPERATOR(T, symbol, function)                                               \
+    KILN_FALLBACK T operator symbol(const T &a, const T &b) { return function(a, b); }   \
     KILN_FALLBACK T &operator symbol##=(T &a, const T &b) { return a = function(a, b); }
-#define KILN_RELATION(T, symbol, function) \
+#define KILN_RELATION(T, symbol, function)                                                \
     KILN_FALLBACK bool operator symbol(const T &a, const T &b) { return function(a, b); }
-#define KILN_STEP(T, symbol, function, unit)                                                    \
-    KILN_FALLBACK T &operator symbol(T &a) { return a = function(a, unit); }                    \
+#define KILN_STEP(T, symbol, function, unit)                                                     \
+    KILN_FALLBACK T &operator symbol(T &a) { return a = function(a, unit); }                     \
     KILN_FALLBACK T operator symbol(T &a, int) { T old = a; a = function(a, unit); return old; }
-#define KILN_OPERATORS(T, two, divide, compare, unit)                                           \
-    KILN_OPERATOR(T, +, __hadd##two) KILN_OPERATOR(T, -, __hsub##two)                           \
-    KILN_OPERATOR(T, *, __hmul##two) KILN_OPERATOR(T, /, divide)                                \
-    KILN_RELATION(T, ==, compare##eq##two) KILN_RELATION(T, !=, compare##neu##two)              \
-    KILN_RELATION(T, <, compare##lt##two) KILN_RELATION(T, <=, compare##le##two)                \
-    KILN_RELATION(T, >, compare##gt##two) KILN_RELATION(T, >=, compare##ge##two)                \
-    KILN_STEP(T, ++, __hadd##two, unit) KILN_STEP(T, --, __hsub##two, unit)                     \
-    KILN_FALLBACK T operator+(const T &a) { return a; }                                         \
+#define KILN_OPERATORS(T, two, divide, compare, unit)                              \
+    KILN_OPERATOR(T, +, __hadd##two) KILN_OPERATOR(T, -, __hsub##two)              \
+    KILN_OPERATOR(T, *, __hmul##two) KILN_OPERATOR(T, /, divide)                   \
+    KILN_RELATION(T, ==, compare##eq##two) KILN_RELATION(T, !=, compare##neu##two) \
+    KILN_RELATION(T, <, compare##lt##two) KILN_RELATION(T, <=, compare##le##two)   \
+    KILN_RELATION(T, >, compare##gt##two) KILN_RELATION(T, >=, compare##ge##two)   \
+    KILN_STEP(T, ++, __hadd##two, unit) KILN_STEP(T, --, __hsub##two, unit)        \
+    KILN_FALLBACK T operator+(const T &a) { return a; }                            \
     KILN_FALLBACK T operator-(const T &a) { return __hneg##two(a); }
 KILN_OPERATORS(KILN_ONE, , __hdiv, __h, KILN_FROM_FLOAT(1))
 KILN_OPERATORS(KILN_TWO, 2, __h2div, __hb, KILN_NAMED(__float2, 2_rn)(1.0f))

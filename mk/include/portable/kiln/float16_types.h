@@ -18,12 +18,12 @@ struct alignas(2) KILN_ONE {
     KILN_INLINE constexpr KILN_ONE(const KILN_ONE_RAW &raw) : __x(raw.x) {}
     KILN_INLINE operator KILN_ONE_RAW() const { return {__x}; }
 
-    template <class T, class = kiln_portable::if_number<T>>
-    KILN_INLINE KILN_ONE(T value) : __x(kiln_portable::nearest<KILN_BITS>(value)) {}
+    template <class Value, class = kiln_portable::if_number<Value>>
+    KILN_INLINE KILN_ONE(Value value) : __x(kiln_portable::nearest<KILN_BITS>(value)) {}
     KILN_INLINE operator float() const { return KILN_BITS::widen(__x); }
-    template <class T, class = kiln_portable::if_integer<T>>
-    KILN_INLINE explicit operator T() const {
-        return kiln_portable::to_integer<T>(kiln_portable::rounding::rz, KILN_BITS::widen(__x));
+    template <class Value, class = kiln_portable::if_integer<Value>>
+    KILN_INLINE explicit operator Value() const {
+        return kiln_portable::to_integer<Value>(kiln_portable::rounding::rz, KILN_BITS::widen(__x));
     }
 };
 

@@ -45,16 +45,16 @@ KILN_INLINE __half2_raw __nv_cvt_fp8x2_to_halfraw2(__nv_fp8x2_storage_t pair,
 }
 
 // clang-format off
-#define KILN_TO_FP8(name, One, value)                                                             \
-    KILN_INLINE __nv_fp8_storage_t __nv_cvt_##name##_to_fp8(One a, __nv_saturation_t saturation,  \
-                                                            __nv_fp8_interpretation_t kind) {     \
+#define KILN_TO_FP8(name, One, value)                                                              \
+    KILN_INLINE __nv_fp8_storage_t __nv_cvt_##name##_to_fp8(One a, __nv_saturation_t saturation,   \
+                                                            __nv_fp8_interpretation_t kind) {      \
         return kiln_portable::is_nan(value) ? 0x7f : __nv_cvt_double_to_fp8(value, saturation, kind); \
     }
-#define KILN_TO_FP8X2(name, One, Two)                                                             \
+#define KILN_TO_FP8X2(name, One, Two)                                                              \
     KILN_INLINE __nv_fp8x2_storage_t __nv_cvt_##name##2_to_fp8x2(Two a, __nv_saturation_t saturation, \
                                                                  __nv_fp8_interpretation_t kind) { \
-        struct both { One low, high; } pair = kiln_portable::bits<both>(a);                       \
-        return (__nv_fp8x2_storage_t)(__nv_cvt_##name##_to_fp8(pair.low, saturation, kind) |      \
+        struct both { One low, high; } pair = kiln_portable::bits<both>(a);                        \
+        return (__nv_fp8x2_storage_t)(__nv_cvt_##name##_to_fp8(pair.low, saturation, kind) |       \
                                       __nv_cvt_##name##_to_fp8(pair.high, saturation, kind) << 8); \
     }
 KILN_TO_FP8(float, float, a)
@@ -66,51 +66,51 @@ KILN_TO_FP8X2(halfraw, __half_raw, __half2_raw)
 KILN_TO_FP8X2(bfloat16raw, __nv_bfloat16_raw, __nv_bfloat162_raw)
 
 /* The constructors saturate, as CUDA's do. */
-#define KILN_FP8(name, kind)                                                                      \
-    struct __nv_fp8_##name {                                                                      \
-        __nv_fp8_storage_t __x;                                                                   \
-        __nv_fp8_##name() = default;                                                              \
-        template <class T, class = kiln_portable::if_number<T>>                                   \
-        KILN_INLINE explicit __nv_fp8_##name(T a) : __x(__nv_cvt_double_to_fp8((double)a, __NV_SATFINITE, kind)) {} \
+#define KILN_FP8(name, kind)                                                                       \
+    struct __nv_fp8_##name {                                                                       \
+        __nv_fp8_storage_t __x;                                                                    \
+        __nv_fp8_##name() = default;                                                               \
+        template <class Value, class = kiln_portable::if_number<Value>>                            \
+        KILN_INLINE explicit __nv_fp8_##name(Value a) : __x(__nv_cvt_double_to_fp8((double)a, __NV_SATFINITE, kind)) {} \
         KILN_INLINE explicit __nv_fp8_##name(float a) : __x(__nv_cvt_float_to_fp8(a, __NV_SATFINITE, kind)) {} \
-        KILN_INLINE explicit __nv_fp8_##name(__half a) : __nv_fp8_##name(__half2float(a)) {}      \
+        KILN_INLINE explicit __nv_fp8_##name(__half a) : __nv_fp8_##name(__half2float(a)) {}       \
         KILN_INLINE explicit __nv_fp8_##name(__nv_bfloat16 a) : __nv_fp8_##name(__bfloat162float(a)) {} \
         KILN_INLINE explicit operator __half() const { return __half(__nv_cvt_fp8_to_halfraw(__x, kind)); } \
-        KILN_INLINE explicit operator float() const { return __half2float(operator __half()); }   \
-        KILN_INLINE explicit operator double() const { return operator float(); }                 \
+        KILN_INLINE explicit operator float() const { return __half2float(operator __half()); }    \
+        KILN_INLINE explicit operator double() const { return operator float(); }                  \
         KILN_INLINE explicit operator __nv_bfloat16() const { return __float2bfloat16(operator float()); } \
-        KILN_INLINE explicit operator bool() const { return (__x & 0x7f) != 0; }                  \
-        template <class T, class = kiln_portable::if_integer<T>> KILN_INLINE explicit operator T() const { \
-            return kiln_portable::to_integer<T>(kiln_portable::rounding::rz, operator float());   \
-        }                                                                                         \
-    };                                                                                            \
-    struct __nv_fp8x2_##name {                                                                    \
-        __nv_fp8x2_storage_t __x;                                                                 \
-        __nv_fp8x2_##name() = default;                                                            \
+        KILN_INLINE explicit operator bool() const { return (__x & 0x7f) != 0; }                   \
+        template <class Value, class = kiln_portable::if_integer<Value>> KILN_INLINE explicit operator Value() const { \
+            return kiln_portable::to_integer<Value>(kiln_portable::rounding::rz, operator float()); \
+        }                                                                                          \
+    };                                                                                             \
+    struct __nv_fp8x2_##name {                                                                     \
+        __nv_fp8x2_storage_t __x;                                                                  \
+        __nv_fp8x2_##name() = default;                                                             \
         KILN_INLINE explicit __nv_fp8x2_##name(double2 a) : __x(__nv_cvt_double2_to_fp8x2(a, __NV_SATFINITE, kind)) {} \
         KILN_INLINE explicit __nv_fp8x2_##name(float2 a) : __x(__nv_cvt_float2_to_fp8x2(a, __NV_SATFINITE, kind)) {} \
         KILN_INLINE explicit __nv_fp8x2_##name(__half2 a) : __nv_fp8x2_##name(__half22float2(a)) {} \
         KILN_INLINE explicit __nv_fp8x2_##name(__nv_bfloat162 a) : __nv_fp8x2_##name(__bfloat1622float2(a)) {} \
         KILN_INLINE explicit operator __half2() const { return __half2(__nv_cvt_fp8x2_to_halfraw2(__x, kind)); } \
         KILN_INLINE explicit operator float2() const { return __half22float2(operator __half2()); } \
-    };                                                                                            \
-    struct __nv_fp8x4_##name {                                                                    \
-        __nv_fp8x4_storage_t __x;                                                                 \
-        __nv_fp8x4_##name() = default;                                                            \
+    };                                                                                             \
+    struct __nv_fp8x4_##name {                                                                     \
+        __nv_fp8x4_storage_t __x;                                                                  \
+        __nv_fp8x4_##name() = default;                                                             \
         KILN_INLINE explicit __nv_fp8x4_##name(double4 a) : __x(join(make_double2(a.x, a.y), make_double2(a.z, a.w))) {} \
         KILN_INLINE explicit __nv_fp8x4_##name(float4 a) : __x(join(make_float2(a.x, a.y), make_float2(a.z, a.w))) {} \
         KILN_INLINE explicit __nv_fp8x4_##name(__half2 low, __half2 high) : __x(join(low, high)) {} \
         KILN_INLINE explicit __nv_fp8x4_##name(__nv_bfloat162 low, __nv_bfloat162 high) : __x(join(low, high)) {} \
-        KILN_INLINE explicit operator float4() const {                                            \
-            float2 low = kiln_portable::bits<__nv_fp8x2_##name>(__x).operator float2();           \
-            float2 high = kiln_portable::bits<__nv_fp8x2_##name>(__x >> 16).operator float2();    \
-            return make_float4(low.x, low.y, high.x, high.y);                                     \
-        }                                                                                         \
-                                                                                                  \
-      private:                                                                                    \
-        template <class Pair> static KILN_INLINE unsigned join(Pair low, Pair high) {             \
-            return __nv_fp8x2_##name(low).__x | (unsigned)__nv_fp8x2_##name(high).__x << 16;      \
-        }                                                                                         \
+        KILN_INLINE explicit operator float4() const {                                             \
+            float2 low = kiln_portable::bits<__nv_fp8x2_##name>(__x).operator float2();            \
+            float2 high = kiln_portable::bits<__nv_fp8x2_##name>(__x >> 16).operator float2();     \
+            return make_float4(low.x, low.y, high.x, high.y);                                      \
+        }                                                                                          \
+                                                                                                   \
+      private:                                                                                     \
+        template <class Pair> static KILN_INLINE unsigned join(Pair low, Pair high) {              \
+            return __nv_fp8x2_##name(low).__x | (unsigned)__nv_fp8x2_##name(high).__x << 16;       \
+        }                                                                                          \
     };
 KILN_FP8(e4m3, __NV_E4M3)
 KILN_FP8(e5m2, __NV_E5M2)

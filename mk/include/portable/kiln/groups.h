@@ -1,5 +1,6 @@
 /* Cooperative groups: the grid, the block, tiles of up to 32 threads, and coalesced groups. */
 #pragma once
+#pragma GCC system_header
 
 #include "warp.h"
 
@@ -70,11 +71,11 @@ class coalesced_group : public thread_group {
     __device__ int any(int predicate) const { return __any_sync(lanes_, predicate); }
     __device__ int all(int predicate) const { return __all_sync(lanes_, predicate); }
     __device__ unsigned ballot(int predicate) const { return by_rank(__ballot_sync(lanes_, predicate)); }
-    template <class T> __device__ unsigned match_any(T value) const { return by_rank(__match_any_sync(lanes_, value)); }
-    template <class T> __device__ unsigned match_all(T value, int &all) const { return by_rank(__match_all_sync(lanes_, value, &all)); }
-    template <class T> __device__ T shfl(T value, unsigned rank) const { return __shfl_sync(lanes_, value, lane_of(rank % count_)); }
-    template <class T> __device__ T shfl_up(T value, unsigned delta) const { return shfl(value, delta <= rank_ ? rank_ - delta : rank_); }
-    template <class T> __device__ T shfl_down(T value, unsigned delta) const { return shfl(value, delta < count_ - rank_ ? rank_ + delta : rank_); }
+    template <class Value> __device__ unsigned match_any(Value value) const { return by_rank(__match_any_sync(lanes_, value)); }
+    template <class Value> __device__ unsigned match_all(Value value, int &all) const { return by_rank(__match_all_sync(lanes_, value, &all)); }
+    template <class Value> __device__ Value shfl(Value value, unsigned rank) const { return __shfl_sync(lanes_, value, lane_of(rank % count_)); }
+    template <class Value> __device__ Value shfl_up(Value value, unsigned delta) const { return shfl(value, delta <= rank_ ? rank_ - delta : rank_); }
+    template <class Value> __device__ Value shfl_down(Value value, unsigned delta) const { return shfl(value, delta < count_ - rank_ ? rank_ + delta : rank_); }
     // clang-format on
 
   private:
@@ -110,10 +111,10 @@ template <unsigned Size> class thread_block_tile<Size, void> : public coalesced_
     static __device__ constexpr unsigned size() { return Size; }
     static __device__ unsigned thread_rank() { return kiln_portable::lane() % Size; }
     __device__ unsigned ballot(int predicate) const { return __ballot_sync(lanes_, predicate) >> first_lane(); }
-    template <class T> __device__ T shfl(T value, int rank) const { return __shfl_sync(lanes_, value, rank, Size); }
-    template <class T> __device__ T shfl_up(T value, unsigned delta) const { return __shfl_up_sync(lanes_, value, delta, Size); }
-    template <class T> __device__ T shfl_down(T value, unsigned delta) const { return __shfl_down_sync(lanes_, value, delta, Size); }
-    template <class T> __device__ T shfl_xor(T value, unsigned ranks) const { return __shfl_xor_sync(lanes_, value, ranks, Size); }
+    template <class Value> __device__ Value shfl(Value value, int rank) const { return __shfl_sync(lanes_, value, rank, Size); }
+    template <class Value> __device__ Value shfl_up(Value value, unsigned delta) const { return __shfl_up_sync(lanes_, value, delta, Size); }
+    template <class Value> __device__ Value shfl_down(Value value, unsigned delta) const { return __shfl_down_sync(lanes_, value, delta, Size); }
+    template <class Value> __device__ Value shfl_xor(Value value, unsigned ranks) const { return __shfl_xor_sync(lanes_, value, ranks, Size); }
     // clang-format on
 };
 
@@ -127,7 +128,7 @@ template <unsigned MostThreads = 1024> struct block_tile_memory {};
 
 // clang-format off
 __device__ inline thread_block this_thread_block() { return {}; }
-template <unsigned N> __device__ inline thread_block this_thread_block(block_tile_memory<N> &) { return {}; }
+template <unsigned MostThreads> __device__ inline thread_block this_thread_block(block_tile_memory<MostThreads> &) { return {}; }
 __device__ inline grid_group this_grid() { return {}; }
 __device__ inline thread_block_tile<1> this_thread() { return {0, 1}; }
 #ifdef KILN_HOST

@@ -24,13 +24,13 @@ KILN_FALLBACK unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned sh
 }
 
 /* Where the operands' signs differ, CUDA compares them as unsigned. */
-#define KILN_MIN_MAX(Result, A, B)                                                  \
-    KILN_FALLBACK Result min(A a, B b) { return (Result)b < (Result)a ? b : a; }    \
+#define KILN_MIN_MAX(Result, A, B)                                               \
+    KILN_FALLBACK Result min(A a, B b) { return (Result)b < (Result)a ? b : a; } \
     KILN_FALLBACK Result max(A a, B b) { return (Result)b > (Result)a ? b : a; }
-#define KILN_MIN_MAX_MIXED(Signed)                         \
-    KILN_MIN_MAX(Signed, Signed, Signed)                   \
+#define KILN_MIN_MAX_MIXED(Signed)                                  \
+    KILN_MIN_MAX(Signed, Signed, Signed)                            \
     KILN_MIN_MAX(unsigned Signed, unsigned Signed, unsigned Signed) \
-    KILN_MIN_MAX(unsigned Signed, unsigned Signed, Signed) \
+    KILN_MIN_MAX(unsigned Signed, unsigned Signed, Signed)          \
     KILN_MIN_MAX(unsigned Signed, Signed, unsigned Signed)
 KILN_MIN_MAX_MIXED(int)
 KILN_MIN_MAX_MIXED(long)
@@ -88,12 +88,12 @@ KILN_INLINE unsigned each_element(unsigned a, unsigned b, Operation operation) {
 } // namespace kiln_portable
 
 // clang-format off
-#define KILN_DOT(name, Sum, Left, Right, LeftVector, RightVector, first)                    \
-    KILN_FALLBACK Sum name(Sum a, Sum b, Sum sum) {                                         \
-        return (Sum)kiln_portable::dot<Left, Right>(a, b, sum, first);                      \
-    }                                                                                       \
-    KILN_FALLBACK Sum name(LeftVector a, RightVector b, Sum sum) {                          \
-        return name(kiln_portable::bits<Sum>(a), kiln_portable::bits<Sum>(b), sum);         \
+#define KILN_DOT(name, Sum, Left, Right, LeftVector, RightVector, first)            \
+    KILN_FALLBACK Sum name(Sum a, Sum b, Sum sum) {                                 \
+        return (Sum)kiln_portable::dot<Left, Right>(a, b, sum, first);              \
+    }                                                                               \
+    KILN_FALLBACK Sum name(LeftVector a, RightVector b, Sum sum) {                  \
+        return name(kiln_portable::bits<Sum>(a), kiln_portable::bits<Sum>(b), sum); \
     }
 KILN_DOT(__dp4a, int, int8_t, int8_t, char4, char4, 0)
 KILN_DOT(__dp4a, unsigned, uint8_t, uint8_t, uchar4, uchar4, 0)
@@ -105,16 +105,16 @@ KILN_DOT(__dp2a_hi, unsigned, uint16_t, uint8_t, ushort2, uchar4, 2)
 
 /* `result` is an expression of the elements x and y. The element type is a template parameter so
  * that the body is compiled only where it is used. */
-#define KILN_SIMD_OF(name, Type, result)                                                     \
-    template <class Element = Type> KILN_INLINE unsigned name(unsigned a, unsigned b) {      \
+#define KILN_SIMD_OF(name, Type, result)                                                        \
+    template <class Element = Type> KILN_INLINE unsigned name(unsigned a, unsigned b) {         \
         return kiln_portable::each_element<Element>(a, b, [](int x, int y) { return result; }); \
     }
-#define KILN_SIMD(name, sign, result) \
+#define KILN_SIMD(name, sign, result)                                                  \
     KILN_SIMD_OF(name##2, sign short, result) KILN_SIMD_OF(name##4, sign char, result)
-#define KILN_SIMD_EACH_SIGN(name, result) \
+#define KILN_SIMD_EACH_SIGN(name, result)                                   \
     KILN_SIMD(name##s, signed, result) KILN_SIMD(name##u, unsigned, result)
-#define KILN_SIMD_ORDER(name, symbol)                 \
-    KILN_SIMD_EACH_SIGN(__vcmp##name, -(x symbol y))  \
+#define KILN_SIMD_ORDER(name, symbol)                \
+    KILN_SIMD_EACH_SIGN(__vcmp##name, -(x symbol y)) \
     KILN_SIMD_EACH_SIGN(__vset##name, +(x symbol y))
 KILN_SIMD(__vadd, unsigned, x + y)
 KILN_SIMD(__vsub, unsigned, x - y)
@@ -136,24 +136,24 @@ KILN_SIMD_ORDER(gt, >)
 KILN_SIMD_ORDER(le, <=)
 KILN_SIMD_ORDER(lt, <)
 
-#define KILN_SIMD_DERIVED(count, Signed, Unsigned, ones)                                          \
-    template <class T = Signed> KILN_INLINE unsigned __vabs##count(unsigned a) {                  \
-        return __vabsdiffs##count<T>(a, 0);                                                       \
-    }                                                                                             \
-    template <class T = Signed> KILN_INLINE unsigned __vneg##count(unsigned a) {                  \
-        return __vsub##count<T>(0, a);                                                            \
-    }                                                                                             \
-    template <class T = Signed> KILN_INLINE unsigned __vnegss##count(unsigned a) {                \
-        return __vsubss##count<T>(0, a);                                                          \
-    }                                                                                             \
-    template <class T = Signed> KILN_INLINE unsigned __vabsss##count(unsigned a) {                \
-        return __vmaxs##count<T>(a, __vnegss##count<T>(a));                                       \
-    }                                                                                             \
-    template <class T = Signed> KILN_INLINE unsigned __vsads##count(unsigned a, unsigned b) {     \
-        return kiln_portable::dot<Unsigned, Unsigned>(__vabsdiffs##count<T>(a, b), ones, 0, 0);   \
-    }                                                                                             \
-    template <class T = Unsigned> KILN_INLINE unsigned __vsadu##count(unsigned a, unsigned b) {   \
-        return kiln_portable::dot<T, T>(__vabsdiffu##count<T>(a, b), ones, 0, 0);                 \
+#define KILN_SIMD_DERIVED(count, Signed, Unsigned, ones)                                        \
+    template <class T = Signed> KILN_INLINE unsigned __vabs##count(unsigned a) {                \
+        return __vabsdiffs##count<T>(a, 0);                                                     \
+    }                                                                                           \
+    template <class T = Signed> KILN_INLINE unsigned __vneg##count(unsigned a) {                \
+        return __vsub##count<T>(0, a);                                                          \
+    }                                                                                           \
+    template <class T = Signed> KILN_INLINE unsigned __vnegss##count(unsigned a) {              \
+        return __vsubss##count<T>(0, a);                                                        \
+    }                                                                                           \
+    template <class T = Signed> KILN_INLINE unsigned __vabsss##count(unsigned a) {              \
+        return __vmaxs##count<T>(a, __vnegss##count<T>(a));                                     \
+    }                                                                                           \
+    template <class T = Signed> KILN_INLINE unsigned __vsads##count(unsigned a, unsigned b) {   \
+        return kiln_portable::dot<Unsigned, Unsigned>(__vabsdiffs##count<T>(a, b), ones, 0, 0); \
+    }                                                                                           \
+    template <class T = Unsigned> KILN_INLINE unsigned __vsadu##count(unsigned a, unsigned b) { \
+        return kiln_portable::dot<T, T>(__vabsdiffu##count<T>(a, b), ones, 0, 0);               \
     }
 KILN_SIMD_DERIVED(2, int16_t, uint16_t, 0x00010001)
 KILN_SIMD_DERIVED(4, int8_t, uint8_t, 0x01010101)

@@ -1,6 +1,7 @@
 /* The part of CUDA that AMD and host share, and that nvcc offers without any #include. A target's
  * own header comes first, with the vector types, barriers, shuffles and ballots. */
 #pragma once
+#pragma GCC system_header
 
 #include "integers.h"
 #include "memory.h"

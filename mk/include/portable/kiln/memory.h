@@ -48,16 +48,16 @@ template <class T> __device__ inline T load_fresh(const T *address) {
 } // namespace kiln_portable
 
 // clang-format off
-#define KILN_ATOMIC_SCOPES(name)                                                         \
-    template <class T, class... Operands>                                                \
-    __device__ inline T name##_block(T *address, Operands... operands) {                 \
-        return name(address, (T)operands...);                                            \
+#define KILN_ATOMIC_SCOPES(name)                                         \
+    template <class T, class... Operands>                                \
+    __device__ inline T name##_block(T *address, Operands... operands) { \
+        return name(address, (T)operands...);                            \
     }
-#define KILN_ATOMIC_NAMED(name, result)                                                  \
-    template <class T> __device__ inline T name(T *address, kiln_portable::same<T> value) { \
+#define KILN_ATOMIC_NAMED(name, result)                                                       \
+    template <class T> __device__ inline T name(T *address, kiln_portable::same<T> value) {   \
         return kiln_portable::update(address, [=](T old) { return (void)old, (T)(result); }); \
     }
-#define KILN_ATOMIC(name, result) \
+#define KILN_ATOMIC(name, result)                                                                  \
     KILN_ATOMIC_NAMED(name, result) KILN_ATOMIC_NAMED(name##_system, result) KILN_ATOMIC_SCOPES(name)
 template <class T> __device__ inline T atomicAdd(T *address, kiln_portable::same<T> value) {
     return kiln_portable::add(address, value, 0);
@@ -74,10 +74,10 @@ KILN_ATOMIC(atomicXor, value ^ old)
 KILN_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 KILN_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
 
-#define KILN_COMPARE_AND_SWAP(name)                                                              \
-    template <class T>                                                                           \
-    __device__ inline T name(T *address, kiln_portable::same<T> expected,                        \
-                             kiln_portable::same<T> value) {                                     \
+#define KILN_COMPARE_AND_SWAP(name)                                                                \
+    template <class T>                                                                             \
+    __device__ inline T name(T *address, kiln_portable::same<T> expected,                          \
+                             kiln_portable::same<T> value) {                                       \
         return kiln_portable::update(address, [=](T old) { return old == expected ? value : old; }); \
     }
 KILN_COMPARE_AND_SWAP(atomicCAS)

@@ -12,23 +12,23 @@
                                     __VA_ARGS__));                                          \
     }
 
-#define KILN_ARITHMETIC(mode, T, layout, prefix, fused)                                 \
-    KILN_ROUNDED(mode, T, layout, prefix##add, (T a, T b), soft_fma, a, 1, b)           \
-    KILN_ROUNDED(mode, T, layout, prefix##sub, (T a, T b), soft_fma, b, -1, a)          \
-    KILN_ROUNDED(mode, T, layout, prefix##mul, (T a, T b), soft_multiply, a, b)         \
-    KILN_ROUNDED(mode, T, layout, prefix##div, (T a, T b), soft_divide, a, b)           \
-    KILN_ROUNDED(mode, T, layout, prefix##rcp, (T a), soft_divide, 1, a)                \
-    KILN_ROUNDED(mode, T, layout, prefix##sqrt, (T a), soft_sqrt, a)                    \
+#define KILN_ARITHMETIC(mode, T, layout, prefix, fused)                         \
+    KILN_ROUNDED(mode, T, layout, prefix##add, (T a, T b), soft_fma, a, 1, b)   \
+    KILN_ROUNDED(mode, T, layout, prefix##sub, (T a, T b), soft_fma, b, -1, a)  \
+    KILN_ROUNDED(mode, T, layout, prefix##mul, (T a, T b), soft_multiply, a, b) \
+    KILN_ROUNDED(mode, T, layout, prefix##div, (T a, T b), soft_divide, a, b)   \
+    KILN_ROUNDED(mode, T, layout, prefix##rcp, (T a), soft_divide, 1, a)        \
+    KILN_ROUNDED(mode, T, layout, prefix##sqrt, (T a), soft_sqrt, a)            \
     KILN_ROUNDED(mode, T, layout, fused, (T a, T b, T c), soft_fma, a, b, c)
 KILN_EACH_DIRECTION(KILN_ARITHMETIC, float, binary32, __f, __fmaf)
 KILN_EACH_DIRECTION(KILN_ARITHMETIC, double, binary64, __d, __fma)
 KILN_EACH_DIRECTION(KILN_ROUNDED, float, binary32, __double2float, (double a), soft_narrow, a)
 
 /* The processor rounds to nearest, as long as the compiler leaves the operation alone. */
-#define KILN_NEAREST(T, name, Wide, symbol)                                        \
-    KILN_OVERRIDE T name(T a, T b) {                                               \
-        using kiln_portable::opaque;                                               \
-        return (T)opaque(opaque((Wide)a) symbol opaque((Wide)b));                  \
+#define KILN_NEAREST(T, name, Wide, symbol)                       \
+    KILN_OVERRIDE T name(T a, T b) {                              \
+        using kiln_portable::opaque;                              \
+        return (T)opaque(opaque((Wide)a) symbol opaque((Wide)b)); \
     }
 KILN_NEAREST(float, __fadd_rn, float, +)
 KILN_NEAREST(float, __fsub_rn, float, -)
@@ -58,7 +58,7 @@ KILN_OVERRIDE float __frcp_rn(float a) { return __fdiv_rn(1.0f, a); }
 KILN_OVERRIDE double __drcp_rn(double a) { return __ddiv_rn(1.0, a); }
 KILN_OVERRIDE float __frsqrt_rn(float a) { return (float)__drcp_rn(__dsqrt_rn((double)a)); }
 
-#define KILN_FMA_IEEE(mode, name) \
+#define KILN_FMA_IEEE(mode, name)                                                                  \
     KILN_FALLBACK float name##_##mode(float a, float b, float c) { return __fmaf_##mode(a, b, c); }
 KILN_EACH_ROUNDING(KILN_FMA_IEEE, __fmaf_ieee)
 
@@ -66,12 +66,12 @@ KILN_EACH_ROUNDING(KILN_FMA_IEEE, __fmaf_ieee)
     KILN_OVERRIDE Integer __##Float##2##name##_##mode(Float a) {                     \
         return kiln_portable::to_integer<Integer>(kiln_portable::rounding::mode, a); \
     }
-#define KILN_FROM_INTEGER(Float, layout, Integer, name)                              \
-    KILN_FALLBACK Float name##_rn(Integer a) { return (Float)a; }                    \
+#define KILN_FROM_INTEGER(Float, layout, Integer, name)                                       \
+    KILN_FALLBACK Float name##_rn(Integer a) { return (Float)a; }                             \
     KILN_EACH_DIRECTION(KILN_ROUNDED, Float, layout, name, (Integer a), soft_from_integer, a)
-#define KILN_CONVERSIONS(Integer, name)                             \
-    KILN_EACH_ROUNDING(KILN_TO_INTEGER, float, Integer, name)       \
-    KILN_EACH_ROUNDING(KILN_TO_INTEGER, double, Integer, name)      \
+#define KILN_CONVERSIONS(Integer, name)                           \
+    KILN_EACH_ROUNDING(KILN_TO_INTEGER, float, Integer, name)     \
+    KILN_EACH_ROUNDING(KILN_TO_INTEGER, double, Integer, name)    \
     KILN_FROM_INTEGER(float, binary32, Integer, __##name##2float)
 KILN_CONVERSIONS(int, int)
 KILN_CONVERSIONS(unsigned, uint)
