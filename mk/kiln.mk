@@ -71,6 +71,16 @@ ifndef kiln.planned
 $(error $(kiln.command) printed no rules; check that KILN names the kiln that this file came with)
 endif
 
+# The libraries' settings as they stand, unexpanded, a word for each.
+kiln.snapshot = $(foreach kiln.name,$(filter $(kiln.settings),$(filter $(KILN_LIBS:=.%),$(.VARIABLES))),$(subst \
+    %,_,$(subst $(kiln.space),_,$(strip $(kiln.name)=$(value $(kiln.name))))))
+kiln.planned_with := $(kiln.snapshot)
+
+.PHONY: kiln.late-settings
+kiln.late-settings:
+	$(foreach late,$(filter-out $(kiln.planned_with),$(kiln.snapshot)),$(warning kiln: $(firstword \
+	    $(subst =, ,$(late))) is set after kiln.mk is included or for one goal only, which has no effect))
+
 .PHONY: kiln-plan
 kiln-plan kiln-compile-commands: private SHELL := /bin/sh
 kiln-plan kiln-compile-commands: private .SHELLFLAGS := -c

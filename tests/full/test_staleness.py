@@ -48,6 +48,14 @@ def test_a_header_that_hides_another(project, target):
     assert rebuilt(project) == ["beside"]
 
 
+def test_a_forced_header_is_looked_for_in_the_current_folder_first(project):
+    name_it(project, "last/name.h", "last")
+    project.library({"a.cu": kernel("#if 0\n#include <name.h>\n#endif")}, "compute_80", "demo.flags := -include name.h -Ilast")
+    assert rebuilt(project) == ["last"]
+    name_it(project, "name.h", "here")
+    assert rebuilt(project) == ["here"]
+
+
 def test_a_folder_that_appears_later_keeps_its_place_in_the_search(project):
     (project / "first").mkdir()
     project.library({"a.cu": kernel()}, "compute_80", "demo.flags := -Ifirst -Ilast").make("kernels", status=2)

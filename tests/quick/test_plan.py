@@ -34,7 +34,15 @@ def test_a_misspelt_setting_gets_a_warning_that_names_the_right_one(project, wri
 
 def test_the_users_own_variables_get_no_warning_and_are_not_expanded(project):
     own = "demo.objects demo.o demo.api demo2.flags app.sources KILN_CFLAGS KILN_LDLIBS KILN_JOBS KILN_PREFIX"
-    assert "warning" not in dry_run(project, "demo2.sources := b.cu\ndemo.debug.flags := -g\n" + "".join(f"{name} = $(error expanded)\n" for name in own.split()))
+    traps = "".join(f"{name} = $(error expanded)\n" for name in own.split())
+    assert "warning" not in dry_run(project, f"demo2.sources := b.cu\ndemo.debug.flags := -g\n{traps}")
+
+
+@pytest.mark.parametrize("line", ["demo.flags += -DLATE", "demo.compress := none", "kernels: demo.flags += -g"])
+def test_a_setting_that_comes_too_late_gets_a_warning(project, line):
+    assert "no effect" not in dry_run(project, "demo.flags := -DA=5% -DB\n")
+    project.write("Makefile", (project / "Makefile").read_text() + line + "\n")
+    assert re.findall(r"kiln: (\S+) is set after", project.make("-n", "kernels")) == re.findall(r"demo\.\w+", line)
 
 
 def test_flags_for_a_finished_image_get_a_warning(project):
@@ -77,7 +85,8 @@ def test_recipes_read_settings_only_in_the_steps_that_the_table_lists(project):
     recipes = [f"build/kiln/demo/{target}/{step}.recipe" for target in ("sm_80", "gfx90a", "host") for step in ("front", "assemble")]
     recipes += ["build/kiln/demo/module.recipe", "build/kiln/demo/embed.recipe"]
     project.make(*recipes)
-    read = {(name, (project / path).stem) for path in recipes for name in re.findall(r"^setting\t(\w+)", (project / path).read_text(), re.M)}
+    paths = [project / path for path in recipes]
+    read = {(name, path.stem) for path in paths for name in re.findall(r"^setting\t(\w+)", path.read_text(), re.M)}
     assert len(read) > 30 and sorted((name, step) for name, step in read if step not in steps.get(name, "")) == []
 
 

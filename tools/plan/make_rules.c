@@ -246,7 +246,7 @@ static void put_embed(writer *state, const library_graph *graph, const planned_s
     /* An empty recipe with a "+" has make -n and -q look at the file, not assume that it changed.
      */
     strings outputs = graph_outputs(folder, library_name, is_linkable(state, library_name));
-    put_rule(state, outputs, STRINGS(embed->output, stale ? ";" : "; +"));
+    put_rule(state, outputs, STRINGS(embed->output, "| kiln.late-settings", stale ? ";" : "; +"));
     put_rule(state, STRINGS("kiln.embedded"), outputs);
 }
 

@@ -205,8 +205,9 @@ static void scan_file(finder *state, const char *path) {
     mem_free((void *)text.data);
 }
 
-/* No #include line names a header that came from -include or from a macro. Each way of writing its
- * path from a folder is then a possible name, and any of the project's files may have asked. */
+/* No #include line names a header that came from a macro, or that the compiler forces. Each way of
+ * writing its path from a folder is then a possible name, and any of the project's files may have
+ * asked. */
 static void follow_unexplained(finder *state, const char *path, strings project_folders) {
     strings bases = {0};
     strings_add(&bases, project_folders);
@@ -235,6 +236,11 @@ lookups lookups_find(const compiler_reads *reads) {
         if (path_is_in_project(path) && !strings_have(project_folders, path_folder(path)))
             PUSH(project_folders, path_folder(path));
     }
+    EACH(i, reads->forced)
+        follow(&state, &(lookup){.name = reads->forced.at[i],
+                                 .form = FORM_INCLUDE,
+                                 .first_folder = ".",
+                                 .shared = true});
     EACH(i, reads->files)
         scan_file(&state, reads->files.at[i]);
     for (size_t i = 1; i < reads->files.count; i++)

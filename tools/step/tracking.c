@@ -104,6 +104,7 @@ void track_files(strings paths) {
 void track_headers(const char *source, strings files, records recipe) {
     compiler_reads reads = {.search = record_values(recipe, "search"),
                             .unplaced = record_values(recipe, "search-unplaced"),
+                            .forced = record_values(recipe, "forced-headers"),
                             .command = record_values(recipe, "compile")};
     strings_add(&reads.command, record_values(recipe, "preprocess"));
     PUSH(reads.files, source);

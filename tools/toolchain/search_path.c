@@ -2,8 +2,9 @@
 
 #include "compiler_options.h"
 
-/* The command, made to preprocess nothing and to print its search path. */
-static strings asking(strings command) {
+/* The command, made to preprocess nothing and to print its search path. Its forced headers go
+ * to the recipe instead, since they are looked for in the current folder first. */
+static strings asking(recipe_draft *draft, strings command) {
     compiler_options options = {0};
     strings argv = {0}, files = {0};
     compiler_options_parse(SYNTAX_GCC, command, &options, &files);
@@ -11,7 +12,9 @@ static strings asking(strings command) {
         const compiler_option *option = &options.at[i];
         bool reads_header = span_in(str_span(option->name), " -include -imacros ");
         bool chooses_output = option->role == ROLE_OUTPUT && !str_equal(option->name, "-x");
-        if (!reads_header && !chooses_output)
+        if (reads_header)
+            recipe_put(draft, "forced-headers", STRINGS(option->value));
+        else if (!chooses_output)
             strings_add(&argv, option->words);
     }
     strings_add(&argv, STRINGS("-E", "-v", "/dev/null", "-o", "/dev/null"));
@@ -23,7 +26,7 @@ void toolchain_record_search_path(recipe_draft *draft, strings command) {
     static const char missing[] = "ignoring nonexistent directory \"";
     buffer output = {0};
     process_run_with(&(process_request){
-        .argv = asking(command),
+        .argv = asking(draft, command),
         .output = &output,
         .unset = STRINGS("LANG", "LANGUAGE", "LC_ALL", "LC_MESSAGES"),
     });
