@@ -139,8 +139,9 @@ const setting setting_table[] = {
     {.name = "HIPCC", .scope = SCOPE_BUILD, .kind = SETTING_COMMAND, .steps = FRONT | ASSEMBLE,
      .help = "hipcc. By default, the one on `PATH`, or else under `$ROCM_PATH` or `/opt/rocm`"},
     {.name = "KILN_CLANG", .scope = SCOPE_BUILD, .kind = SETTING_COMMAND, .steps = FRONT | ASSEMBLE,
-     .help = "the clang for AMD targets. By default kiln uses hipcc, and looks for a `clang-N` "
-             "on `PATH` where hipcc is absent or too old for the target"},
+     .help = "the clang for AMD targets. Where hipcc is absent or cannot build a target, kiln "
+             "takes the newest `clang-N` on `PATH` that knows the target and can compile the "
+             "installed HIP headers. Relocatable code needs an `ld.lld` that is as new"},
     {.name = "XCRUN", .scope = SCOPE_BUILD, .kind = SETTING_COMMAND, .steps = FRONT | ASSEMBLE,
      .help = "xcrun, for the `metal` target. By default, the one on `PATH`"},
     {.name = "CXX", .scope = SCOPE_BUILD, .kind = SETTING_COMMAND,
@@ -160,7 +161,8 @@ const setting setting_table[] = {
              "`/usr`"},
     {.name = "HIP_DEVICE_LIB_PATH", .scope = SCOPE_ENVIRONMENT, .kind = SETTING_TEXT,
      .steps = FRONT | ASSEMBLE,
-     .help = "ROCm's bitcode. By default it is under `$ROCM_PATH`, `/opt/rocm`, `$CONDA_PREFIX` "
+     .help = "ROCm's bitcode. By default it is under `$HIP_PATH`, "
+             "`$ROCM_PATH`, `/opt/rocm`, `$CONDA_PREFIX` "
              "or `$KILN_TOOLS/rocm`"},
     {.name = "KILN_TOOLS", .scope = SCOPE_ENVIRONMENT, .kind = SETTING_TEXT,
      .steps = FRONT | ASSEMBLE,

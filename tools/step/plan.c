@@ -107,7 +107,7 @@ static bool list_settings(const arguments *given) {
         fail_set("--format is '%s'; use markdown, make or cmake", format);
         return command_misused();
     }
-    print(given, text.data);
+    print(given, buf_str(&text));
     return true;
 }
 
