@@ -31,6 +31,8 @@ static const char *declare(const header *state, type *of, const char *name,
         return declare(state, of->target,
                        str_format("%s[%" PRIu64 "]", name, of->size / of->target->size),
                        qualifiers);
+    case TYPE_BITS:
+        return declare(state, of->target, name, qualifiers);
     case TYPE_VOID:
         return str_format("%svoid%s%s", qualifiers, gap, name);
     case TYPE_UNTYPED:

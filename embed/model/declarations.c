@@ -81,7 +81,11 @@ static const char *signature_text(describer *state, const signature *declared) {
     EACH(i, declared->params) {
         buf_text(&text, i ? ",[" : "[");
         buf_json(&text, declared->params.at[i].name);
-        buf_format(&text, ",%zu]", number_of(state, declared->params.at[i].type));
+        type *of = declared->params.at[i].type;
+        if (declared->pointees_vary && of->kind == TYPE_POINTER)
+            of = type_new(TYPE_POINTER, "", of->size,
+                          type_new(TYPE_CONST, "", 0, type_new(TYPE_VOID, "", 0, NULL)));
+        buf_format(&text, ",%zu]", number_of(state, of));
     }
     buf_char(&text, ']');
     return text.data;

@@ -214,6 +214,16 @@ static bool decide_if_same(const resolver *state, const entity *earlier, const e
     return true;
 }
 
+static bool have_other_pointees(const signature *a, const signature *b) {
+    for (size_t i = 0; i < a->params.count && i < b->params.count; i++) {
+        type *ours = a->params.at[i].type, *theirs = b->params.at[i].type;
+        if (ours->kind == TYPE_POINTER && theirs->kind == TYPE_POINTER &&
+            !str_equal(type_innermost(ours)->name, type_innermost(theirs)->name))
+            return true;
+    }
+    return false;
+}
+
 static bool merge(resolver *state, entity *next) {
     entity *earlier = map_get(&state->latest, next->spelled.signature);
     bool same;
@@ -227,6 +237,13 @@ static bool merge(resolver *state, entity *next) {
         TRY(add_site(earlier, next->sites.at[i]));
     if (state->kernels && next->module->types.count && !earlier->module->types.count)
         earlier->declared = next->declared;
+    if (state->kernels && !earlier->declared->from_source &&
+        have_other_pointees(earlier->declared, next->declared)) {
+        signature *loosened = NEW(signature);
+        *loosened = *earlier->declared;
+        loosened->pointees_vary = true;
+        earlier->declared = loosened;
+    }
     return true;
 }
 

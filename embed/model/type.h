@@ -54,8 +54,9 @@ struct type {
 typedef struct {
     const char *key; /* the kernel's symbol_name.signature */
     VEC(field) params;
-    bool from_source; /* the types are those of C++ source, not what an IR or an image implies */
-    bool internal;    /* the kernel is its file's own: static, or built from something static */
+    bool from_source;   /* the types are those of C++ source, not what an IR or an image implies */
+    bool internal;      /* the kernel is its file's own: static, or built from something static */
+    bool pointees_vary; /* between the kernel's variants or targets, as Triton's may */
 } signature;
 
 typedef VEC(signature *) signatures;

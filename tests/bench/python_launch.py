@@ -19,10 +19,11 @@ def launch() -> Iterator[Row]:
     folder.mkdir(parents=True, exist_ok=True)
     timed("make", JOBS, "python", f"BUILD={os.path.relpath(PREFIX, root)}", f"PYTHON={sys.executable}", "-o", "all", cwd=root)
     (folder / "add.cu").write_bytes((PROGRAMS / "add.cu").read_bytes())
-    (folder / "Makefile").write_text(f"KILN_LIBS := ops\nops.sources := add.cu\nops.targets := sm_90\ninclude $(shell {KILN} --print-makefile)\n")
+    settings = "KILN_LIBS := ops\nops.sources := add.cu\nops.targets := sm_90\n"
+    (folder / "Makefile").write_text(f"{settings}include $(shell {KILN} --print-makefile)\n")
     timed("make", "kernels", cwd=folder)
-    output = timed("env", f"PYTHONPATH={PREFIX / 'python'}", sys.executable, PROGRAMS / "launch_cost.py", "build/embed/ops.kiln", "extension",
-                   cwd=folder).output
+    output = timed("env", f"PYTHONPATH={PREFIX / 'python'}", sys.executable, PROGRAMS / "launch_cost.py",
+                   "build/embed/ops.kiln", "extension", cwd=folder).output
     cost = json.loads(output.splitlines()[-1])
     for peer, name in [("Triton", "Triton's JIT"), ("RawKernel", "CuPy's RawKernel"), ("extension", "a compiled PyTorch extension")]:
         yield Row("a launch from Python with three tensors", "µs", cost["kiln"], cost[peer], name)

@@ -33,7 +33,8 @@ def built(module_project):
 
 def syntax(built, source, *flags, status=0):
     built.write("probe.cpp", source)
-    return built.run("c++", "-std=c++17", "-fsyntax-only", "-Wno-psabi", "-Ibuild/embed", kiln_flags()[0], *flags, "probe.cpp", status=status)
+    return built.run("c++", "-std=c++17", "-fsyntax-only", "-Wno-psabi", "-Ibuild/embed", kiln_flags()[0], *flags,
+                     "probe.cpp", status=status)
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++-19"])
@@ -43,7 +44,8 @@ def test_kernels_are_called_by_their_own_names(built, compiler):
 
 
 @pytest.mark.parametrize("call, words", [
-    ("demo::m::put<double, 4>(0, 0, (double *)0)", ["add this line to arrays.cu", "template __global__ void m::put<T, N>(T*);", "T = double"]),
+    ("demo::m::put<double, 4>(0, 0, (double *)0)",
+     ["add this line to arrays.cu", "template __global__ void m::put<T, N>(T*);", "T = double"]),
     ("demo::m::twice<float>(0, 0, 1, (float *)0)", ["template __global__ void m::twice<T>(int, T*);"]),
     ("demo::m::put<float>(0, 0, (float *)0)", ["several instances fit"]),
     ("demo::m::put<float, 4>(0, 0, (int *)0)", ["no matching function"]),

@@ -17,8 +17,8 @@ def interface(project, source):
 
 
 @pytest.mark.parametrize("bodies", [
-    ["int n; float x; unsigned f : 1;", "float x; int n; unsigned f : 1;", "int n; float x; unsigned f : 2;", "int n; float x; unsigned g : 1;",
-     "int n; float x; int f : 1;", "int n; float x; unsigned : 1, f : 1;"],
+    ["int n; float x; unsigned f : 1;", "float x; int n; unsigned f : 1;", "int n; float x; unsigned f : 2;",
+     "int n; float x; unsigned g : 1;", "int n; float x; int f : 1;", "int n; float x; unsigned : 1, f : 1;"],
     ["virtual __device__ void f() {} int a, b;", "virtual __device__ void f() {} int b, a;"],
     ["int n; float tail[];", "int n; int tail[];"],
     ["struct In { int a : 4, b; } *in;", "struct In { int b, a : 4; } *in;"],
@@ -92,7 +92,8 @@ def test_vendors_must_agree(project, gpu):
 
 @pytest.mark.parametrize("targets, condition", [("sm_80 sm_90", "__CUDA_ARCH__ >= 900"), ("gfx908 gfx90a", "defined(__gfx90a__)")])
 def test_one_vendors_targets_must_agree(project, targets, condition):
-    project.write("real.h", f"// A {{ in a comment.\ninline void f() {{}}\n#if {condition}\ntypedef float real;\n#else\ntypedef int real;\n#endif\n")
+    project.write("real.h", f"// A {{ in a comment.\ninline void f() {{}}\n"
+                            f"#if {condition}\ntypedef float real;\n#else\ntypedef int real;\n#endif\n")
     project.library({"k.cu": '#include "real.h"\nstruct P { real a; };\n__global__ void k(P p) {}'}, targets)
     assert "disagree on the type of P::a" in project.make(status=2)
 
@@ -120,6 +121,12 @@ def test_static_instances_are_apart_and_others_shared(project, target):
                                     "OK(demo_fill_int(device, &one, x + 2)); EXPECT(x[0] == 1 && x[1] == 2 && x[2] == 1);"))
 
 
+def test_a_static_kernel_of_relocatable_code_has_its_types(project):
+    source = "struct P { int a; };\nstatic __global__ void k(P p, int *o) { *o = p.a; }\nvoid run() { k<<<1, 1>>>(P{}, 0); }"
+    project.library({"k.cu": source}, "sm_80", "demo.relocatable := k.cu").make()
+    assert "demo_P p," in (project / "build/embed/demo.h").read_text()
+
+
 def test_a_static_function_as_template_argument_gives_one_launcher(project):
     project.library({"k.cu": """static __device__ float twice(float v) { return 2 * v; }
         template <float (*f)(float)> __global__ void apply(float *x) { *x = f(*x); }
@@ -142,7 +149,8 @@ class Closed { struct Secret { int s; }; public: Secret secret; };
 """)
     project.library({"k.cu": """#include "types.h"
         struct Local { int l; };
-        __global__ void k(ns::View<float> a, const ns::View<ns::P> *b, ns::View<unsigned long, 3>::It c, ns::Op::Params d, ns::Op::Kind e) { a.data[0] = b->data->x; }
+        __global__ void k(ns::View<float> a, const ns::View<ns::P> *b, ns::View<unsigned long, 3>::It c,
+                          ns::Op::Params d, ns::Op::Kind e) { a.data[0] = b->data->x; }
         __global__ void unnameable(ns::View<Local> a, ns::Closed b) {}"""}, target).make()
     project.write("app.cpp", """#include "types.h"
         #include "demo.h"

@@ -59,7 +59,8 @@ class OnlyDLPack:
         return self.values.__dlpack__()
 
 
-@pytest.mark.parametrize("wrap", [lambda x: x, OnlyDLPack, memoryview, lambda x: (ctypes.c_float * 4).from_buffer(x), lambda x: x.reshape(2, 1, 2)])
+@pytest.mark.parametrize("wrap", [lambda x: x, OnlyDLPack, memoryview, lambda x: (ctypes.c_float * 4).from_buffer(x),
+                                  lambda x: x.reshape(2, 1, 2)])
 def test_arrays_are_used_in_place(ops, wrap):
     y = floats()
     ops.saxpy(4, 2, array.array("f", [1, 1, 1, 1]), wrap(y), grid=2, block=2)
@@ -204,7 +205,8 @@ def test_pointers_to_vectors_and_records(ops):
             ops.sum_lanes(out, bad, **ONE)
     particles = np.array([(0, 0), (1.5, 4)], np.dtype([("mass", "f8"), ("id", "i4")], align=True))
     assert result(ops.weigh, particles) == result(ops.weigh, particles.view(np.uint8)) == 6
-    for fields, align, words in [([("mass", "f8"), ("id", "i4")], False, "12 bytes"), ([("mass", "f8"), ("id", "f4")], True, "id is float32"),
+    for fields, align, words in [([("mass", "f8"), ("id", "i4")], False, "12 bytes"),
+                                 ([("mass", "f8"), ("id", "f4")], True, "id is float32"),
                                  ([("id", "f8"), ("mass", "i4")], True, "stands where")]:
         with pytest.raises(TypeError, match=f"'all'.*{words}"):
             result(ops.weigh, np.zeros(2, np.dtype(fields, align=align)))
@@ -213,7 +215,8 @@ def test_pointers_to_vectors_and_records(ops):
 def test_instances_by_subscript(kiln, ops):
     put, x = ops.m.put, np.zeros(1, np.int32)
     assert put["float", 4] is put[np.float32, 4] is put[np.dtype("float32"), "4"] is ops["m::put<float, 4>"] is ops.m["put<float, 4>"]
-    assert [kernel.name for kernel in (put["int64_t", 4], put["half"], put[..., -8])] == ["m::put<long, 4>", "m::put<__half, 4>", "m::put<float, -8>"]
+    names = [kernel.name for kernel in (put["int64_t", 4], put["half"], put[..., -8])]
+    assert names == ["m::put<long, 4>", "m::put<__half, 4>", "m::put<float, -8>"]
     ops.m.step[-1, True](x, **ONE)
     ops.map["square"](x, **ONE)
     ops.map["&negate"](x, **ONE)
@@ -334,6 +337,12 @@ def test_the_device_follows_the_arrays(project):
     assert project.run(sys.executable, TESTS / "programs/python/on_double.py", "build/embed/demo.kiln", env=env) == "ok\n"
 
 
+def test_a_lazily_conjugated_tensor_is_refused(ops):
+    torch = pytest.importorskip("torch")
+    with pytest.raises(ValueError, match="'any'.*resolve_conj"):
+        ops.address(np.zeros(1, np.uint64), torch.ones(2, dtype=torch.complex64).conj(), **ONE)
+
+
 def test_pytorchs_cpu_tensors(ops):
     torch = pytest.importorskip("torch")
     y = torch.ones(4, requires_grad=True)
@@ -344,6 +353,7 @@ def test_pytorchs_cpu_tensors(ops):
         ops.m.put(x, **ONE)
         ops.m.put[dtype, 4](x[1:], **ONE)
         assert x.tolist() == [4, 4]
-    for bad, words in [(torch.ones(2, 2).t(), "contiguous"), (torch.ones(1).expand(4), "contiguous"), (torch.ones(4, device="meta"), "cannot reach")]:
+    for bad, words in [(torch.ones(2, 2).t(), "contiguous"), (torch.ones(1).expand(4), "contiguous"),
+                       (torch.ones(4, device="meta"), "cannot reach")]:
         with pytest.raises(ValueError, match=f"'x'.*{words}"):
             ops.saxpy(4, 2.0, bad, y, **ONE)

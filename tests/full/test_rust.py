@@ -50,6 +50,6 @@ def test_bindgen_reads_the_header(project):
 
 def test_a_shared_library_exports_the_launchers(project):
     project.library({"k.cu": "__global__ void k(int *out) {}"}, "host", "demo.linkable := 1").make()
-    project.run("cc", "-shared", "-Wl,-z,defs,--whole-archive", "build/embed/libdemo_ffi.a", "-Wl,--no-whole-archive", "build/embed/libdemo.a",
-                *kiln_flags(), "-o", "libdemo.so")
+    project.run("cc", "-shared", "-Wl,-z,defs,--whole-archive", "build/embed/libdemo_ffi.a", "-Wl,--no-whole-archive",
+                "build/embed/libdemo.a", *kiln_flags(), "-o", "libdemo.so")
     assert {"demo_k", "demo_check", "demo_kiln_device_open"} <= set(re.findall(r" T (\w+)", project.run("nm", "-D", "libdemo.so")))

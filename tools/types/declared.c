@@ -3,6 +3,7 @@
 #include "names.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const char *address_key(uint64_t address) {
     return str_format("%" PRIx64 " ", address);
@@ -35,6 +36,16 @@ static void add_params(type_reader *reader, const die *parent, signature *out) {
     }
 }
 
+/* In relocatable code, nvcc calls a static kernel __nv_static_<length>_<the file's id>_<symbol>.
+ * The image has the symbol alone. */
+static symbol_name name_of_kernel(const char *symbol) {
+    static const char marker[] = "__nv_static_";
+    char *id = NULL;
+    size_t length = str_starts(symbol, marker) ? strtoul(symbol + strlen(marker), &id, 10) : 0;
+    bool prefixed = length && length < strlen(id) - (*id != 0) && id[length + 1] == '_';
+    return name_of_symbol(prefixed ? id + length + 2 : symbol);
+}
+
 /* The attribute may be on the function's abstract origin, or on that one's declaration. */
 static bool is_external(const type_reader *reader, const die *function) {
     for (int step = 0; function && step < 3; step++) {
@@ -49,7 +60,7 @@ signature *signature_of_function(type_reader *reader, const die *function, const
     /* A function that was also inlined describes its parameters in its abstract origin. */
     const die *origin = dwarf_at(&reader->debug, function->origin);
     signature *out = NEW(signature);
-    symbol_name name = name_of_symbol(symbol);
+    symbol_name name = name_of_kernel(symbol);
     out->key = name.signature;
     out->from_source = true;
     out->internal = !is_external(reader, function);
@@ -80,7 +91,7 @@ static signature *signature_of_kernel(const ir_symbol *kernel, type_reader *read
     signature *out =
         function ? signature_of_function(reader, function, kernel->name) : NEW(signature);
     if (out->params.count != kernel->params.count || !function) {
-        *out = (signature){.key = name_of_symbol(kernel->name).signature};
+        *out = (signature){.key = name_of_kernel(kernel->name).signature};
         /* Compiled source has real types, so the IR's bare widths would be a guess at them. */
         EACH(i, kernel->params)
             PUSH(out->params,

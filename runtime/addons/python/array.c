@@ -2,7 +2,19 @@
 
 #include "element.h"
 
-static void read_tensor(const DLTensor *tensor, array *out) {
+/* PyTorch's conj() only marks a view, and DLPack has no word for the mark. */
+static bool check_not_conjugated(PyObject *object) {
+    if (!PyObject_HasAttrString(object, "is_conj"))
+        return true;
+    PyObject *answer = PyObject_CallMethod(object, "is_conj", NULL);
+    bool conjugated = answer == Py_True;
+    Py_XDECREF(answer);
+    if (conjugated)
+        return RAISE(PyExc_BufferError, "it is a conjugate view; call resolve_conj() on it");
+    return answer != NULL;
+}
+
+static bool read_tensor(const DLTensor *tensor, array *out) {
     int64_t count = 1;
     bool row_major = true;
     for (int32_t axis = tensor->ndim; axis-- > 0;) {
@@ -18,25 +30,23 @@ static void read_tensor(const DLTensor *tensor, array *out) {
     out->device = tensor->device;
     if (out->device.device_type == kDLCUDAManaged)
         out->device.device_type = kDLCUDA;
+    return tensor->dtype.code != kDLComplex || check_not_conjugated(out->object);
 }
 
 /* The capsule keeps its name, so its own destructor releases the tensor. */
 static bool read_capsule(PyObject *capsule, array *out) {
-    if (PyCapsule_IsValid(capsule, "dltensor")) {
-        read_tensor(PyCapsule_GetPointer(capsule, "dltensor"), out);
-        return true;
-    }
+    if (PyCapsule_IsValid(capsule, "dltensor"))
+        return read_tensor(PyCapsule_GetPointer(capsule, "dltensor"), out);
     const DLManagedTensorVersioned *managed = PyCapsule_GetPointer(capsule, "dltensor_versioned");
     if (!managed)
         return false;
     if (managed->version.major != DLPACK_MAJOR_VERSION)
         return RAISE(PyExc_BufferError, "it speaks DLPack %u, and kiln speaks DLPack %d",
                      managed->version.major, DLPACK_MAJOR_VERSION);
-    read_tensor(&managed->dl_tensor, out);
     /* What a kernel wrote to a copy would be lost. */
     if (managed->flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED))
         out->read_only = true;
-    return true;
+    return read_tensor(&managed->dl_tensor, out);
 }
 
 static bool open_dlpack(array *out) {
@@ -45,8 +55,7 @@ static bool open_dlpack(array *out) {
         DLTensor tensor;
         if (exchange->dltensor_from_py_object_no_sync(out->object, &tensor) != 0)
             return false;
-        read_tensor(&tensor, out);
-        return true;
+        return read_tensor(&tensor, out);
     }
     out->capsule = PyObject_CallFunctionObjArgs(out->producer->export, out->object, Py_None, NULL);
     if (out->capsule && !read_capsule(out->capsule, out))

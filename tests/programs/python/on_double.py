@@ -60,7 +60,8 @@ assert state.last_device == 0
 ops.sum_lanes(CuPyArray(), CuPyArray(), **ONE)
 assert (state.last_device, state.last_first_argument, streams_asked) == (1, 4096, [1])
 
-for y, words in [(Elsewhere(DL_CUDA, 1), "on cuda:1, and 'x' is on cuda:0"), (np.zeros(4, np.float32), "on host"), (Elsewhere(DL_METAL), "no kernels")]:
+for y, words in [(Elsewhere(DL_CUDA, 1), "on cuda:1, and 'x' is on cuda:0"), (np.zeros(4, np.float32), "on host"),
+                 (Elsewhere(DL_METAL), "no kernels")]:
     with pytest.raises(ValueError, match=f"'y'.*{words}"):
         ops.saxpy(1, 2.0, Elsewhere(DL_CUDA), y, **ONE)
 with pytest.raises(kiln.Error, match="sm_75"):

@@ -74,7 +74,7 @@ def _cupy(kind: type) -> Producer:
     get_current_stream = cuda.get_current_stream
     # The stream -1 asks for no synchronization: the kernel runs on CuPy's own stream.
     return Producer(Protocol.CUPY if hasattr(kind, "_c_contiguous") else Protocol.DLPACK,
-                    lambda array, _: array.__dlpack__(stream=-1), lambda number: get_current_stream(number).ptr,
+                    lambda array, _: array.__dlpack__(stream=-1), lambda number: int(get_current_stream(number).ptr),
                     device_type=DLPACK_ROCM if cuda.runtime.is_hip else DLPACK_CUDA)
 
 

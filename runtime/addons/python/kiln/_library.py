@@ -55,7 +55,8 @@ class Library:
 
     def __dir__(self) -> list[str]:
         depth = len(self._path)
-        return sorted({name.path[depth] for name in self._contents.names.values() if len(name.path) > depth and name.path[:depth] == self._path})
+        paths = (name.path for name in self._contents.names.values())
+        return sorted({path[depth] for path in paths if len(path) > depth and path[:depth] == self._path})
 
     def __getattr__(self, name: str) -> Any:
         """A Kernel, Overloads, or the Library of a namespace."""

@@ -41,7 +41,7 @@ def _conversions(declared: Type, value: object) -> int:
             return looseness + (0 if is_const(declared.target) else 8)
         return looseness + is_const(declared.target)
     if hasattr(value, "dtype"):  # a NumPy scalar
-        return 2 * (str(getattr(value, "dtype")) != declared.element)
+        return 2 * (str(value.dtype) != declared.element)
     if isinstance(value, Integral):
         wanted = ("bool",) if isinstance(value, bool) else ("int", "uint")
         return 0 if declared.kind == "scalar" and str(declared.element).startswith(wanted) else 2
@@ -107,7 +107,8 @@ class Overloads(Dispatcher):
         found = self._matching(wanted, str) or self._matching(wanted, _names.meaning)
         name = f"{self.name}<{', '.join(text or '...' for text in wanted)}>"
         if not found:
-            raise NotBuiltError(f"{name} was not built; instantiate it in the kernel's source. The library has:{listing(list(self._members))}")
+            raise NotBuiltError(f"{name} was not built; instantiate it in the kernel's source. "
+                                f"The library has:{listing(list(self._members))}")
         return self._make(*found) if len(found) == 1 else Overloads(name, found, self._make)
 
     def _choose(self, arguments: tuple[object, ...]) -> tuple[Kernel, bool]:
