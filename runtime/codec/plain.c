@@ -1,9 +1,9 @@
 /* The codecs that know nothing of what an image is. Their blocks hold one image. */
 #include "codec.h"
+#include "zstd_context.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <zstd.h>
 
 kiln_status kiln_decode_none(const uint8_t *stored, size_t stored_size,
                              const kiln_block_output *images, size_t count) {
@@ -25,7 +25,7 @@ kiln_status kiln_decode_zstd(const uint8_t *stored, size_t stored_size,
 }
 
 kiln_status kiln_decode_zstd_chain(const kiln_chain_link *links, size_t count, uint8_t *out) {
-    ZSTD_DCtx *context = ZSTD_createDCtx();
+    ZSTD_DCtx *context = kiln_zstd_take();
     kiln_status status = context ? KILN_OK : KILN_ERROR_MEMORY;
     uint8_t *base = NULL;
     for (size_t i = 0; status == KILN_OK && i < count; i++) {
@@ -41,6 +41,6 @@ kiln_status kiln_decode_zstd_chain(const kiln_chain_link *links, size_t count, u
         base = next == out ? NULL : next;
     }
     free(base);
-    ZSTD_freeDCtx(context);
+    kiln_zstd_give_back(context);
     return status;
 }

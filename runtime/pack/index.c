@@ -6,9 +6,9 @@
 #include "index.h"
 
 #include "varint.h"
+#include "zstd_context.h"
 
 #include <stdlib.h>
-#include <zstd.h>
 
 enum { TABLE_ALIGN = 8 };
 
@@ -142,12 +142,12 @@ kiln_status kiln_index_expand(kiln_view *view) {
     record_bytes -= table_bytes(view->counts, KILN_TABLE_STRINGS);
     record_bytes -= table_bytes(view->counts, KILN_TABLE_NOTES);
     char *records = view->expanded = malloc(record_bytes + size + 1);
-    ZSTD_DCtx *context = records ? ZSTD_createDCtx() : NULL;
+    ZSTD_DCtx *context = records ? kiln_zstd_take() : NULL;
     if (!context)
         return KILN_NO_MEMORY();
     char *columns = records + record_bytes;
     size_t decoded = ZSTD_decompressDCtx(context, columns, size, frame, stored);
-    ZSTD_freeDCtx(context);
+    kiln_zstd_give_back(context);
     if (decoded != size || !read_tables(view, kiln_reader_of(columns, size), records))
         return KILN_MALFORMED_INDEX();
     return KILN_OK;

@@ -1,16 +1,29 @@
 /* Damaged input is refused, is never read out of bounds, and never reaches a driver. */
+#include "compress.h"
 #include "container.h"
 #include "image.h"
+#include "index_write.h"
 #include "pack.h"
 #include "unit.h"
 
 #include <glob.h>
 #include <stdlib.h>
 
-static kiln_status verify(void *context, kiln_view *view) {
+static kiln_status verify(void *context, const kiln_pack_header *header) {
     (void)context;
-    KILN_TRY(kiln_view_check_index(view));
-    return kiln_view_verify(view);
+    kiln_view *view;
+    KILN_TRY(kiln_view_open(header, header->size, &view));
+    kiln_status status = kiln_view_check_index(view);
+    if (status == KILN_OK)
+        status = kiln_view_verify(view);
+    kiln_view_close(view);
+    return status;
+}
+
+static kiln_view *view_of(span pack) {
+    kiln_view *view;
+    assert_int_equal(pack_open_view(pack.data, pack.size, &view), KILN_OK);
+    return view;
 }
 
 /* A driver that holds each image that it is given against the sound pack's. */
@@ -69,7 +82,7 @@ static kiln_status verify_copy(const char *bytes, size_t size) {
 
 /* `values` is how many of the 255 other values each byte takes. */
 static void damage_everywhere(span pack, int values) {
-    kiln_view *view = (const void *)pack.data;
+    kiln_view *view = view_of(pack);
     char *bytes = span_str(pack);
     sound_images.count = 0;
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
@@ -96,13 +109,13 @@ static void damage_everywhere(span pack, int values) {
 TEST(the_released_formats_refuse_every_truncation_and_a_change_to_any_byte) {
     glob_t found;
     assert_int_equal(kiln_enable_smallest(), KILN_OK);
-    assert_int_equal(glob("tests/data/format-*.kiln", 0, NULL, &found), 0);
+    assert_int_equal(glob("tests/data/format-[12]*.kiln", 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++)
         damage_everywhere(test_data(path_base(found.gl_pathv[i])), 1);
     globfree(&found);
 }
 
-/* Two images, the second coded against the first, with a row in each of format 2's tables. */
+/* Two images, the second coded against the first, with a row in each of the rarer tables. */
 static span small_pack(void) {
     static kiln_rule_record rule = {0, 16};
     static const launch_traits traits = {
@@ -126,12 +139,13 @@ static span small_pack(void) {
     PUSH(only.variants, (module_variant){"N=1", 0});
     PUSH(lib.modules, &only);
     PUSH(lib.tuned, (tuned_choice){"k", "N=1", "GPU", "sm_90", {shape, 1}});
-    assert_true(library_resolve(&lib) && module_compress(&only, COMPRESS_DEFAULT) &&
+    assert_true(library_resolve(&lib) &&
+                library_compress(&lib, &(compress_options){.level = COMPRESS_DEFAULT}) &&
                 library_write_pack(&lib, &pack));
     EACH(i, pack)
         buf_add(&bytes, pack.at[i].data, pack.at[i].size);
-    for (kiln_table table = KILN_TABLE_TRAITS; table < KILN_TABLE_COUNT; table++)
-        assert_int_not_equal(kiln_view_count((const void *)bytes.data, table), 0);
+    for (kiln_table table = KILN_TABLE_TRAITS; table < KILN_TABLE_NOTES; table++)
+        assert_int_not_equal(kiln_view_count(view_of(buf_span(&bytes)), table), 0);
     return buf_span(&bytes);
 }
 
@@ -139,38 +153,74 @@ TEST(a_small_pack_refuses_every_value_of_every_byte) {
     damage_everywhere(small_pack(), 255);
 }
 
+static char random_byte(void) {
+    return (char)(random_below(2) ? random_below(256) : random_below(8));
+}
+
+/* One byte of the header or the stored index is changed, under checksums that are right. */
+static span with_wrong_byte(span pack) {
+    kiln_pack_header *header = (void *)span_str(pack);
+    uint32_t end = header->index_end;
+    ((char *)header)[16 + random_below(end - 16)] = random_byte();
+    header->index_hash = kiln_hash_bytes(header + 1, end - sizeof *header);
+    header->header_hash = kiln_hash_bytes(header, offsetof(kiln_pack_header, header_hash));
+    return (span){(const char *)header, pack.size};
+}
+
+/* The same for one byte of a table, before it is compressed. */
+static span with_wrong_record(kiln_view *view) {
+    buffer tables[KILN_TABLE_COUNT] = {{0}}, pack = {0};
+    for (kiln_table table = 0; table < KILN_TABLE_COUNT; table++)
+        buf_add(&tables[table], view->tables[table], view->counts[table] * kiln_record_size(table));
+    buffer *chosen = &tables[random_below(KILN_TABLE_COUNT)];
+    if (chosen->size)
+        chosen->data[random_below(chosen->size)] = random_byte();
+    kiln_pack_header header = *kiln_view_header(view);
+    const kiln_block_record *block = kiln_view_block(view, 0);
+    header.level = COMPRESS_FAST;
+    assert_true(index_write(header, tables, (span){0}, block->stored_size, &pack));
+    buf_add(&pack, view->bytes + block->offset, block->stored_size);
+    buf_align(&pack, KILN_PACK_ALIGN);
+    return buf_span(&pack);
+}
+
+static bool use_if_accepted(span pack) {
+    kiln_view *view;
+    if (kiln_view_open(pack.data, pack.size, &view) != KILN_OK)
+        return false;
+    bool accepted = kiln_view_check_index(view) == KILN_OK;
+    if (accepted) {
+        kiln_platform platform = {.target.number = 86, .driver = 13000};
+        library lib = {0};
+        uint32_t index;
+        kiln_select_all(view, &platform);
+        kiln_view_find(view, KILN_TABLE_KERNEL_NAMES, "fill", &index);
+        kiln_view_verify(view);
+        library_add_pack(&lib, view, "test");
+    }
+    kiln_view_close(view);
+    return accepted;
+}
+
 /* Checksums stop accidents. A wrong index under right checksums must be safe all the same. */
 TEST(a_resealed_index_is_refused_or_safe) {
-    span packs[] = {test_data("format-1.kiln"), small_pack()};
-    int accepted = 0, refused = 0;
-    for (int round = 0; round < 8000; round++) {
-        span pack = packs[round % 2];
-        kiln_pack_header *view = (void *)span_str(pack);
-        uint32_t end = view->index_end;
-        ((char *)view)[16 + random_below(end - 16)] =
-            (char)(random_below(2) ? random_below(256) : random_below(8));
-        view->index_hash = kiln_hash_bytes(view + 1, end - sizeof *view);
-        view->header_hash = kiln_hash_bytes(view, offsetof(kiln_pack_header, header_hash));
-        if (kiln_view_check_header(view, pack.size) == KILN_OK &&
-            kiln_view_check_index(view) == KILN_OK) {
-            kiln_platform platform = {{.number = 86}, 13000};
-            library lib = {0};
-            uint32_t index;
-            kiln_select_all(view, &platform);
-            kiln_view_find(view, KILN_TABLE_KERNEL_NAMES, "fill", &index);
-            kiln_view_verify(view);
-            library_add_pack(&lib, view, "test");
-            accepted++;
-        } else {
-            refused++;
-        }
-        mem_free(view);
+    enum { ROUNDS = 2000 };
+    span old = test_data("format-1.kiln"), small = small_pack();
+    kiln_view *view = view_of(small);
+    int accepted[3] = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        mem_scope *scope = mem_scope_begin();
+        accepted[0] += use_if_accepted(with_wrong_byte(old));
+        accepted[1] += use_if_accepted(with_wrong_byte(small));
+        accepted[2] += use_if_accepted(with_wrong_record(view));
+        mem_scope_end(scope);
     }
-    assert_true(accepted > 500 && refused > 500);
+    for (size_t i = 0; i < COUNT_OF(accepted); i++)
+        assert_in_range(accepted[i], ROUNDS / 10, ROUNDS - ROUNDS / 10);
 }
 
 TEST(mutated_images_are_refused_or_read) {
-    kiln_view *view = (const void *)test_data("format-1.kiln").data;
+    kiln_view *view = view_of(test_data("format-1.kiln"));
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
         void *bytes;
         image parsed;

@@ -53,20 +53,10 @@ static kiln_transform_id transform_for(const block_input *image) {
 typedef struct {
     stream_set set;
     size_t image_count;
-    int level;
+    uint64_t bytes; /* of the images */
     kiln_byte_array frames[KILN_MOST_STREAMS];
     atomic_bool failed;
 } block_writer;
-
-/* Level 19 saves little more and takes much longer, which only a small block can afford.
- */
-static int zstd_level(const block_input *images, size_t count) {
-    enum { SMALL_BLOCK = 4 << 20, STRONG = 19, USUAL = 18 };
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += images[i].size;
-    return bytes <= SMALL_BLOCK ? STRONG : USUAL;
-}
 
 static size_t share_end(const stream_set *set, size_t image, size_t stream) {
     return set->ends.at[image * KILN_MOST_STREAMS + stream];
@@ -90,23 +80,32 @@ static bool feed(ZSTD_CCtx *context, ZSTD_inBuffer *in, ZSTD_EndDirective end,
     return true;
 }
 
-/* zstd decodes whole blocks of its own. Ending one after each large share lets the decoder stop
- * there, and lets the next image have other statistics. */
+/* zstd decodes whole blocks of its own. Ending one after each share lets the decoder stop there. It
+ * costs 2 to 7% in size, and pays only where a few microseconds count. */
+static bool flush_shares(ZSTD_CCtx *context, block_writer *self, size_t stream, ZSTD_inBuffer *in) {
+    enum { LEAST_SHARE = 2 << 10 };
+    for (size_t i = 0; i + 1 < self->image_count; i++) {
+        in->size = share_end(&self->set, i, stream);
+        if (in->size - in->pos < LEAST_SHARE || in->size == self->set.streams[stream].count)
+            continue;
+        if (!feed(context, in, ZSTD_e_flush, &self->frames[stream]))
+            return false;
+    }
+    return true;
+}
+
 static bool compress_stream(ZSTD_CCtx *context, block_writer *self, size_t stream) {
-    enum { LARGE_SHARE = 16 << 10, LONG_STREAM = 4 << 20 };
+    /* Level 19 saves little more than 18 and takes much longer. */
+    enum { TINY_BLOCK = 256 << 10, SMALL_BLOCK = 4 << 20, LONG_STREAM = 4 << 20 };
     const kiln_byte_array *bytes = &self->set.streams[stream];
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, self->level);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, self->bytes <= SMALL_BLOCK ? 19 : 18);
     ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, KILN_STREAM_WINDOW_LOG);
     if (bytes->count > LONG_STREAM)
         ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
     ZSTD_CCtx_setPledgedSrcSize(context, bytes->count);
     ZSTD_inBuffer in = {.src = bytes->at};
-    for (size_t i = 0; i + 1 < self->image_count; i++) {
-        in.size = share_end(&self->set, i, stream);
-        if (in.size - in.pos >= LARGE_SHARE && in.size < bytes->count &&
-            !feed(context, &in, ZSTD_e_flush, &self->frames[stream]))
-            return false;
-    }
+    if (self->bytes <= TINY_BLOCK && !flush_shares(context, self, stream, &in))
+        return false;
     in.size = bytes->count;
     return feed(context, &in, ZSTD_e_end, &self->frames[stream]);
 }
@@ -146,7 +145,9 @@ bool encode_streams(const block_input *images, size_t count, uint8_t **out, size
     for (size_t i = 1; i < count; i++)
         if (transform_for(&images[i]) != transform)
             return false;
-    block_writer self = {.image_count = count, .level = zstd_level(images, count)};
+    block_writer self = {.image_count = count};
+    for (size_t i = 0; i < count; i++)
+        self.bytes += images[i].size;
     kiln_byte_array block = {0};
     self.failed = !transforms[transform].apply(images, count, &self.set);
     if (!self.failed)

@@ -4,10 +4,11 @@
 #include "layout/ptx_tokens.h"
 #include "sass_streams.h"
 #include "varint.h"
+#include "zstd_context.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <zstd.h>
+#include <zstd_errors.h>
 
 /* zstd cannot make more of a byte. */
 enum { MOST_EXPANSION = 1 << 16 };
@@ -54,7 +55,6 @@ typedef struct {
     const kiln_block_output *images;
     stream streams[KILN_MOST_STREAMS];
     kiln_share *shares; /* by image, then by stream */
-    _Atomic(ZSTD_DCtx *) idle_context;
     _Atomic kiln_status status;
 } block_decoder;
 
@@ -110,7 +110,7 @@ static uint8_t *place_streams(block_decoder *self, size_t count) {
 }
 
 /* Gives zstd one of its blocks at a time, until it has made enough. */
-static bool expand_start(ZSTD_DCtx *context, const stream *from) {
+static kiln_status expand_start(ZSTD_DCtx *context, const stream *from) {
     ZSTD_inBuffer in = {.src = from->frame};
     ZSTD_outBuffer out = {.dst = from->bytes, .size = from->size};
     size_t wanted = 1;
@@ -119,36 +119,38 @@ static bool expand_start(ZSTD_DCtx *context, const stream *from) {
     ZSTD_DCtx_setParameter(context, ZSTD_d_experimentalParam2, 1);
     while (out.pos < from->needed) {
         if (!wanted || wanted > from->frame_size - in.size)
-            return false;
+            return KILN_ERROR_DAMAGED;
         in.size += wanted;
         wanted = ZSTD_decompressStream(context, &out, &in);
+        if (ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation)
+            return KILN_ERROR_MEMORY;
         if (ZSTD_isError(wanted))
-            return false;
+            return KILN_ERROR_DAMAGED;
     }
-    return true;
+    return KILN_OK;
 }
 
-static bool expand(ZSTD_DCtx *context, const stream *from) {
+static kiln_status expand(ZSTD_DCtx *context, const stream *from) {
+    if (!context)
+        return KILN_ERROR_MEMORY;
     if (ZSTD_getFrameContentSize(from->frame, from->frame_size) != from->size)
-        return false;
+        return KILN_ERROR_DAMAGED;
     if (from->needed < from->size)
         return expand_start(context, from);
-    return ZSTD_decompressDCtx(context, from->bytes, from->size, from->frame, from->frame_size) ==
-           from->size;
+    size_t size =
+        ZSTD_decompressDCtx(context, from->bytes, from->size, from->frame, from->frame_size);
+    return size == from->size ? KILN_OK : KILN_ERROR_DAMAGED;
 }
 
 static void expand_stream(void *context, size_t index) {
     block_decoder *self = context;
     if (!self->streams[index].needed)
         return;
-    ZSTD_DCtx *zstd = atomic_exchange(&self->idle_context, NULL);
-    if (!zstd)
-        zstd = ZSTD_createDCtx();
-    if (!zstd)
-        self->status = KILN_ERROR_MEMORY;
-    else if (!expand(zstd, &self->streams[index]))
-        self->status = KILN_ERROR_DAMAGED;
-    ZSTD_freeDCtx(atomic_exchange(&self->idle_context, zstd));
+    ZSTD_DCtx *zstd = kiln_zstd_take();
+    kiln_status status = expand(zstd, &self->streams[index]);
+    kiln_zstd_give_back(zstd);
+    if (status != KILN_OK)
+        self->status = status;
 }
 
 static void invert_image(void *context, size_t index) {
@@ -175,7 +177,6 @@ static kiln_status decode(block_decoder *self, kiln_reader *in, size_t count) {
         wanted_count += self->images[i].bytes != NULL;
     }
     kiln_streams_run(needed, self->transform->streams, expand_stream, self);
-    ZSTD_freeDCtx(self->idle_context);
     if (self->status == KILN_OK)
         kiln_streams_run(wanted_count > 1 ? wanted : 0, count, invert_image, self);
     free(memory);
