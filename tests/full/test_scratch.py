@@ -59,7 +59,7 @@ def test_the_size_is_no_part_of_the_interface(project):
     project.write("k.cu", body % "kiln::scratch<int, 9> s; s[*out] = 1; *out = s[0];")
     project.make()
     assert (project / "build/embed/demo.h").read_text() == header
-    assert project.pack()["kernels"][0]["scratch_bytes"] == 36 and project.pack()["format"] == 2
+    assert project.pack()["kernels"][0]["scratch_bytes"] == 36
 
 
 @pytest.mark.parametrize("flags", ["demo.cuda_flags := -G", "demo.cuda_flags := -lineinfo", "demo.relocatable := $(demo.sources)"])

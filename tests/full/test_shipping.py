@@ -45,7 +45,7 @@ def whole(module_project):
     return module_project
 
 
-@pytest.mark.parametrize("method", ["none", "fast", "default", "smallest"])
+@pytest.mark.parametrize("method", ["none", "fast", "default", "smallest", "extreme"])
 def test_split_then_merge_gives_the_same_bytes(whole, project, method):
     whole.make("kernels", f"demo.compress={method}")
     original = whole / "build/embed/demo.kiln"

@@ -81,21 +81,6 @@ def test_kernels_that_may_share_state_stay_together(project, state):
     assert [image["module"] for image in project.pack()["images"]] == ["k"]
 
 
-def test_only_users_of_smallest_link_its_decoder(project):
-    call = "int x; OK(demo_k(device, &one, &x)); EXPECT(x == 1);"
-    project.library({"k.cu": fill("k")}, "sm_80 sm_86 sm_90 host").make()
-    default = project.pack()
-    assert "lzma_code" not in run("nm", project.program(call))
-    project.make("kernels", "demo.compress=smallest")
-    assert project.pack()["fingerprint"] == default["fingerprint"] and project.pack()["bytes"] < default["bytes"]
-    run(project.program(call), env=NO_DRIVERS)
-    assert "lzma_code" in run("nm", project / "app")
-    for enable, status in (("", 9), ("kiln_enable_smallest();", 0)):
-        project.write("open.c", f"""#include <kiln.h>
-            int main(void) {{ kiln_pack *p; {enable} return kiln_pack_open("build/embed/demo.kiln", &p) ? 99 : (int)kiln_pack_verify(p); }}""")
-        project.run(project.link("open.c", libraries=()), status=status)
-
-
 def test_nvrtc_as_the_front_end(project):
     nvcc = need(TOOLS / "cuda13/lib/libnvrtc.so.13").parent.parent / "bin/nvcc"
     project.write("p.h", "#ifndef P_H\n#define P_H\nstruct P { int a; float *b; };\n#endif\n")

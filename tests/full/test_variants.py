@@ -80,7 +80,7 @@ def test_identical_images_are_stored_once(project, compress):
     pack = project.pack()
     assert sorted({image["module"] for image in pack["images"]}) == ["k-A_1-UNUSED_x", "k-A_2-UNUSED_x"]
     newer = {image["offset"] for image in pack["images"] if image["target"] == "sm_86"}
-    assert len(newer) == (2 if compress == "smallest" else 1)  # an LZMA piece belongs to its stream
+    assert len(newer) == 1
     project.run("kiln", "verify", "build/embed/demo.kiln")
 
 

@@ -4,27 +4,37 @@
 
 #include "bindings.h"
 #include "driver.h"
+#include "pack_file.h"
 
-static void reseal_images(char *bytes, size_t size, const kiln_pack_header *header) {
-    uint64_t at = header->tables[KILN_TABLE_IMAGES].offset;
-    kiln_image_record image;
-    for (uint32_t left = header->tables[KILN_TABLE_IMAGES].count; left && at + sizeof image <= size;
-         left--, at += sizeof image) {
-        memcpy(&image, bytes + at, sizeof image);
-        if (image.offset > size || image.stored_size > size - image.offset)
-            continue;
-        image.stored_hash = kiln_hash_bytes(bytes + image.offset, image.stored_size);
-        if (image.codec == KILN_CODEC_NONE)
-            image.content_hash = image.stored_hash;
-        memcpy(bytes + at, &image, sizeof image);
-    }
+/* Where formats 1 and 2 have what is needed here. */
+typedef struct {
+    uint32_t offset, count;
+} old_extent;
+
+typedef struct {
+    uint64_t offset;
+    uint32_t stored_size, size;
+    kiln_hash fingerprint, stored_hash, content_hash;
+    uint8_t between[18], codec, after[5];
+} old_image;
+
+static old_extent extent_of(const kiln_pack_header *header, size_t table) {
+    return (old_extent){.offset = header->counts[2 * table],
+                        .count = header->counts[2 * table + 1]};
 }
 
-/* A pack may name files beside it, and a fuzzer must not choose any outside its own folder. */
-static void confine_paths(char *bytes, size_t size, kiln_extent text) {
-    for (uint64_t at = text.offset; at < size && at < (uint64_t)text.offset + text.count; at++)
-        if (bytes[at] == '/')
-            bytes[at] = '_';
+static void reseal_images(char *bytes, size_t size, old_extent images) {
+    old_image record;
+    for (uint64_t at = images.offset, left = images.count; left && at + sizeof record <= size;
+         left--, at += sizeof record) {
+        memcpy(&record, bytes + at, sizeof record);
+        if (record.offset > size || record.stored_size > size - record.offset)
+            continue;
+        record.stored_hash = kiln_hash_bytes(bytes + record.offset, record.stored_size);
+        if (record.codec == KILN_CODEC_NONE)
+            record.content_hash = record.stored_hash;
+        memcpy(bytes + at, &record, sizeof record);
+    }
 }
 
 static void reseal(span input) {
@@ -34,8 +44,10 @@ static void reseal(span input) {
     if (size < sizeof header)
         return;
     memcpy(&header, bytes, sizeof header);
-    confine_paths(bytes, size, header.tables[KILN_TABLE_STRINGS]);
-    reseal_images(bytes, size, &header);
+    /* A pack may name files beside it, and a fuzzer must not choose any outside its own folder. */
+    header.flags &= ~(uint32_t)KILN_PACK_HAS_BESIDE;
+    if (header.version < 3)
+        reseal_images(bytes, size, extent_of(&header, KILN_TABLE_IMAGES));
     if (header.index_end >= sizeof header && header.index_end <= size)
         header.index_hash =
             kiln_hash_bytes(bytes + sizeof header, header.index_end - sizeof header);
@@ -67,15 +79,13 @@ static void use_the_loader(const char *path) {
 
 /* As `kiln embed` does with a module's pack. */
 static void join(span input) {
-    kiln_view *view = (const void *)input.data;
+    kiln_view *view;
     library lib = {.name = "fuzz", .abi = ""};
-    pieces pack;
-    if (kiln_view_check_header(view, input.size) != KILN_OK ||
-        kiln_view_check_index(view) != KILN_OK)
+    if (pack_open_view(input.data, input.size, &view) != KILN_OK)
         return;
     library_add_pack(&lib, view, "k.cu");
-    if (library_resolve(&lib) && library_write_pack(&lib, &pack))
-        library_write_header(&lib);
+    if (!(view->flags & KILN_PACK_OPAQUE) && library_resolve(&lib))
+        fuzz_pack(&lib);
 }
 
 void fuzz_one(span input) {

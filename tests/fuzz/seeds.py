@@ -1,11 +1,13 @@
 """Each fuzzer's first inputs, and the files whose coverage it reports."""
 
 import json
+import struct
 import zlib
 from dataclasses import dataclass
 from typing import Callable
 
 import shrink_files
+import forged
 import vendor_files
 from harness import TESTS, cuda_tool, need
 
@@ -44,7 +46,7 @@ def golden_images(project, pattern):
     return sorted((project / "images").glob(pattern))
 
 
-@fuzzer("runtime/pack/view.c runtime/pack/container.c runtime/pack/decode.c runtime/pack/lzma.c runtime/pack/select.c runtime/loader/variant.c tools/cmd/packs.c embed/pack/pack_read.c")
+@fuzzer("runtime/pack/view.c runtime/pack/container.c runtime/pack/decode.c runtime/pack/legacy.c runtime/pack/members.c runtime/codec/lzma.c runtime/pack/select.c runtime/loader/variant.c tools/cmd/packs.c embed/pack/pack_read.c")
 def pack(project):
     small = [project.write(f"fill.{n}.ptx", f".version 8.0\n.target sm_{n}\n.global .u32 g;\n.entry fill(.param .u64 p) {{}}\n.entry k() {{}}")
              for n in (80, 86, 90)]
@@ -56,6 +58,41 @@ def pack(project):
     project.run("ar", "rcD", "lib.a", "own.o")
     project.run("kiln", "split", DATA / "format-2.kiln", "--compress", "none", "-o", ".", "ptx=compute_*", "rest=*")
     return contents(*sorted(DATA.glob("format-*.kiln")), *sorted(project.path.glob("*.kiln")), project / "own.o", project / "large.o", project / "lib.a")
+
+
+@fuzzer("runtime/pack/open.c runtime/pack/index.c runtime/pack/index_check.c runtime/pack/decode_all.c")
+def index(project):
+    for level in ("none", "default"):
+        project.run("kiln", "merge", "--compress", level, "-o", f"{level}.kiln", DATA / "format-2.kiln")
+    project.run("kiln", "split", "none.kiln", "-o", ".", "ptx=compute_*", "rest=*")
+    packs = map(forged.take_apart, contents(project / "default.kiln", project / "demo.ptx.kiln"))
+    return [front + struct.pack("<H", len(tables)) + tables + blocks for front, tables, _, blocks in packs]
+
+
+def varint(value):
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+
+@fuzzer("runtime/codec/streams/decode_streams.c runtime/codec/streams/sass_invert.c runtime/codec/streams/amd_invert.c runtime/codec/layout/elf_join.c")
+def streams(project):
+    seeds = []
+    for image in [*golden_images(project, "*"), DATA / "cuda11.sm_90.cubin"]:
+        if image.suffix == ".so":
+            continue
+        project.run("kiln", "pack", "-o", "one.kiln", image)
+        block, size = forged.take_apart((project / "one.kiln").read_bytes())[3], struct.pack("<H", image.stat().st_size)
+        rest, shares, raw = block[2:], [], b""
+        while len(shares) < {0: 1, 1: 10, 2: 5, 3: 4}[block[0]]:
+            length = next(n for n, byte in enumerate(rest) if byte < 128) + 1
+            shares.append(rest[:length])
+            rest = rest[length:]
+        for share in shares:
+            stream = b""
+            if share != b"\0":
+                stream, rest = forged.unzstd(rest[rest.index(b"\x28\xb5\x2f\xfd"):])
+            raw += varint(len(stream)) + stream
+        seeds += [size + block[:len(block) - len(rest)], *(size + bytes([block[0], two]) + raw for two in (0, 1))]
+    return seeds
 
 
 @fuzzer("tools/ir/ptx.c tools/ir/ptx_split.c tools/ir/ptx_stable.c tools/ir/rewrite.c")

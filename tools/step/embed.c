@@ -51,7 +51,7 @@ static bool add_module(joining *state, const char *source, const char *path) {
         added->types = types_for(types, added);
         EACH(i, added->images)
             state->rewritten =
-                state->rewritten || added->images.at[i]->target.vendor < KILN_VENDOR_HOST;
+                state->rewritten || toolchain_reads_ir(added->images.at[i]->target.vendor);
     }
     strings_add(&state->matched, record_values(notes, "matched"));
     return assertions_check_caps(state->recipe, found.at[0],
