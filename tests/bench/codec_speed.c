@@ -1,21 +1,15 @@
-/* codec_speed PACK TARGET: what decoding costs, in CPU time. Run it on one core.
- *
- * Prints the decoded bytes and the seconds for all the pack's images, each block once; then the
- * same for TARGET's images one by one, as a program loads them; then the most bytes that any
- * image's block has up to and with it. */
-#include "view.h"
+/* codec_speed FILE: prints the size of the pack in FILE, and then how many bytes were decoded in
+ * how many seconds of CPU time. Each block is decoded whole and checked. For a slow pack, a sample
+ * of the blocks stands for all. */
+#include "container.h"
+#include "members.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-static void check(kiln_status status) {
-    if (status != KILN_OK) {
-        fprintf(stderr, "codec_speed: %s\n", kiln_last_error());
-        exit(1);
-    }
-}
+enum { LEAST_SECONDS = 1, ENOUGH_SECONDS = 20, STRIDE = 1000003 /* a prime */ };
 
 static double cpu_seconds(void) {
     struct timespec now;
@@ -23,70 +17,59 @@ static double cpu_seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-/* NULL for every target, with each block decoded once. Returns the decoded bytes. */
-static uint64_t decode(kiln_view *view, const char *target) {
-    uint64_t bytes = 0;
-    if (!target)
-        check(kiln_view_verify(view));
-    for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_IMAGES); i++) {
-        const kiln_image_record *record = kiln_view_image(view, i);
-        void *decoded = NULL;
-        if (target && strcmp(kiln_view_string(view, record->target), target) != 0)
-            continue;
-        if (target)
-            check(kiln_view_decode(view, i, &decoded));
-        free(decoded);
-        if (target || kiln_view_member(view, record->member)->image == i)
-            bytes += record->size;
+static kiln_status decode_block(kiln_view *view, uint32_t index, uint64_t *bytes) {
+    const kiln_block_record *block = kiln_view_block(view, index);
+    kiln_block_output *outputs = kiln_members_list(view, block);
+    if (!outputs)
+        return KILN_NO_MEMORY();
+    for (uint32_t i = 0; i < block->member_count; i++) {
+        outputs[i].bytes = malloc(outputs[i].size + KILN_BLOCK_SLACK);
+        *bytes += outputs[i].bytes ? outputs[i].size : 0;
     }
-    return bytes;
+    kiln_status status = kiln_members_decode(view, block, outputs);
+    kiln_members_free(block, outputs);
+    return status;
 }
 
-/* The quickest of as many rounds as fit in a second. */
-static void measure(const void *pack, size_t size, const char *target) {
-    uint64_t bytes = 0;
-    double best = 0;
-    for (double first = cpu_seconds(), start = first; start - first < 1; start = cpu_seconds()) {
-        kiln_view *view;
-        check(kiln_view_open(pack, size, &view));
-        view->uncached = true;
-        check(kiln_view_check_index(view));
-        bytes = decode(view, target);
-        kiln_view_close(view);
-        double seconds = cpu_seconds() - start;
-        best = best == 0 || seconds < best ? seconds : best;
+static kiln_status measure(kiln_view *view) {
+    KILN_TRY(kiln_view_check_index(view));
+    uint64_t bytes = 0, count = kiln_view_count(view, KILN_TABLE_BLOCKS);
+    double start = cpu_seconds(), seconds = 0;
+    for (uint64_t done = 0; count && seconds < ENOUGH_SECONDS; done++) {
+        if (done % count == 0 && seconds >= LEAST_SECONDS)
+            break;
+        KILN_TRY(decode_block(view, (uint32_t)(done * STRIDE % count), &bytes));
+        seconds = cpu_seconds() - start;
     }
-    printf("%" PRIu64 " %.6f\n", bytes, best);
+    printf("%" PRIu64 " %" PRIu64 " %f\n", view->size, bytes, seconds);
+    return KILN_OK;
 }
 
-static uint64_t largest_block(const void *pack, size_t size) {
+static kiln_status visit(void *context, const kiln_pack_header *pack) {
+    (void)context;
     kiln_view *view;
-    uint64_t largest = 0;
-    check(kiln_view_open(pack, size, &view));
-    check(kiln_view_check_index(view));
-    for (uint32_t b = 0; b < kiln_view_count(view, KILN_TABLE_BLOCKS); b++) {
-        const kiln_block_record *block = kiln_view_block(view, b);
-        uint64_t bytes = 0;
-        for (uint32_t i = 0; i < block->member_count; i++)
-            bytes +=
-                kiln_view_image(view, kiln_view_member(view, block->first_member + i)->image)->size;
-        largest = bytes > largest ? bytes : largest;
-    }
+    KILN_TRY(kiln_view_open(pack, pack->size, &view));
+    kiln_status status = measure(view);
     kiln_view_close(view);
-    return largest;
+    return status;
+}
+
+static kiln_status run(const char *path) {
+    void *file;
+    size_t size;
+    KILN_TRY(kiln_enable_model());
+    KILN_TRY(kiln_enable_extreme());
+    KILN_TRY(kiln_os_map(path, &file, &size));
+    return kiln_container_walk(file, size, visit, NULL);
 }
 
 int main(int argc, char **argv) {
-    void *pack;
-    size_t size;
-    if (argc != 3) {
-        fputs("usage: codec_speed PACK TARGET\n", stderr);
+    if (argc != 2) {
+        fputs("usage: codec_speed FILE\n", stderr);
         return 2;
     }
-    check(kiln_enable_smallest());
-    check(kiln_os_map(argv[1], &pack, &size));
-    measure(pack, size, NULL);
-    measure(pack, size, argv[2]);
-    printf("%" PRIu64 "\n", largest_block(pack, size));
-    return 0;
+    if (run(argv[1]) == KILN_OK)
+        return 0;
+    fprintf(stderr, "codec_speed: %s: %s\n", argv[1], kiln_last_error());
+    return 1;
 }

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 import scaling
 import workloads
 from common import BENCH, KILN, WORK, Row, Unavailable, kiln_flags, nvcc, timed, tool
+from sizes import LEVELS, pack_speed
 from workloads import Workload
 
 
@@ -25,9 +26,10 @@ def sizes_and_builds(load: Workload) -> Iterator[Row]:
     yield Row(f"{load.name}: share := all, beside one front end", "s", shared.cpu, by_hand.cpu, "nvcc -c, compute_75 only")
 
     load.nvcc("fatbin", f"-fatbin --compress-mode=size {load.gencodes()}")
-    for method in ("default", "smallest"):
+    for method in LEVELS:
         load.kiln(f"k.compress={method}")
         yield Row(f"{load.name}: stored bytes, {method}", "B", load.size("build/embed/k.kiln"), load.size("*.fatbin"), "size-mode fatbin")
+        yield Row(f"{load.name}: decoding, {method}", "MB/s", pack_speed(load.folder / "build/embed/k.kiln")[1])
 
 
 def rebuilds(load: Workload) -> Iterator[Row]:
@@ -42,7 +44,7 @@ def rebuilds(load: Workload) -> Iterator[Row]:
     yield Row("plain: a new comment, ptxas runs and outputs changed", "", len(re.findall(r"^\S*ptxas ", output, re.M)) + len(changed))
     source = load.folder / "m0.cu"
     output, changed = changed_outputs(lambda: source.write_text(source.read_text().replace("threadIdx.x;", "threadIdx.x + 1;", 1)))
-    yield Row("plain: a new body, modules recompressed", "", output.count(" module "))
+    yield Row("plain: a new body, modules rebuilt", "", output.count(" module "))
     yield Row("plain: a new body, headers changed", "", "k.h" in changed)
 
 
@@ -61,7 +63,7 @@ def plain() -> Iterator[Row]:
 def rocprim() -> Iterator[Row]:
     """The peer bundles the very same code objects, a module at a time, at zstd's highest level."""
     bundler, load = tool("clang-offload-bundler-19"), workloads.rocprim().create()
-    for method in ("default", "smallest"):
+    for method in LEVELS:
         load.kiln(f"k.compress={method}", "KILN_CLANG=clang-19")
         timed(KILN, "extract", "build/embed/k.kiln", "-o", ".", cwd=load.folder)
         for module in (name.split(".")[0] for name in load.sources):
@@ -69,6 +71,7 @@ def rocprim() -> Iterator[Row]:
                   "--targets=" + ",".join(["host-x86_64-unknown-linux-gnu", *(f"hipv4-amdgcn-amd-amdhsa--{t}" for t in load.targets)]),
                   "--input=/dev/null", *(f"--input={module}.{target}.hsaco" for target in load.targets), cwd=load.folder)
         yield Row(f"rocprim: stored bytes, {method}", "B", load.size("build/embed/k.kiln"), load.size("*.bundle"), "compressed bundle")
+        yield Row(f"rocprim: decoding, {method}", "MB/s", pack_speed(load.folder / "build/embed/k.kiln")[1])
 
 
 def start_up() -> Iterator[Row]:
