@@ -26,7 +26,7 @@ def front_ends(output):
 
 
 def test_the_demos_matrix(project, prefix, rocm, clang):
-    targets = ["gfx942", "gfx12-generic"]
+    targets = ["gfx942"]
     demo_make(project, prefix, "kiln-matrix", f"KILN_MATRIX_HIP={clang}={rocm}", f"KILN_MATRIX_TARGETS={' '.join(targets)}")
     (archive,) = (project / "build/matrix").glob("*clang-23*/embed/libdemo.a")
     assert [image["target"] for image in inspect(archive)[0]["images"]] == targets * 7

@@ -16,8 +16,10 @@ bool flags_parse(recipe_draft *draft, option_syntax syntax, strings words, compi
 static const char *reason_to_drop(const recipe_draft *draft, const compiler_option *option) {
     switch (option->role) {
     case ROLE_DEPENDENCIES: /* kiln keeps the list of headers itself */
-    case ROLE_PARALLELISM:  /* each target is a job of Make's */
         return "";
+    case ROLE_PARALLELISM: /* each target is a job of Make's; with no number, -t starts another name
+                            */
+        return !option->value || is_digit(*option->value) ? "" : NULL;
     case ROLE_TARGET:
         return str_format("%s.targets chooses the architectures", draft->from->library);
     case ROLE_OUTPUT:
@@ -164,7 +166,7 @@ bool flags_read(recipe_draft *draft, const flag_sources *from, library_flags *ou
 
 static bool add_header(recipe_draft *draft, const char *name, span text, strings *argv) {
     const char *path = str_format("%s/%s", path_folder(draft->path), name);
-    if (!text.size)
+    if (!text.size || !*draft->path) /* a draft with no path only asks which tools there are */
         return true;
     TRY(file_update(path, text));
     recipe_file(draft, path);

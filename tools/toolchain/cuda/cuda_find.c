@@ -196,7 +196,8 @@ static bool configure_nvcc(recipe_draft *draft, const build_target *target, cons
     TRY(add_front_end_flags(draft, target, &flags, &argv));
     recipe_put(draft, "compile", argv);
     recipe_put(draft, "cacheable", STRINGS("compile"));
-    return cuda_record_preprocessor(draft, argv);
+    cuda_record_preprocessor(draft, argv);
+    return true;
 }
 
 bool cuda_configure_front(recipe_draft *draft, const build_target *target) {

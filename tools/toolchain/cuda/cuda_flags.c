@@ -62,16 +62,29 @@ static bool ask_nvcc(const recipe_draft *draft, strings command, strings argumen
                 str_join(messages, "\n"));
 }
 
-bool cuda_record_preprocessor(recipe_draft *draft, strings command) {
+/* For a wrapper around nvcc that cannot do a dry run, and for flags that the compile will refuse.
+ */
+static strings guess_preprocessor(const char *host_compiler, strings command) {
+    compiler_options options = {0};
+    strings line = {0}, files = {0};
+    strings_add(&line, STRINGS(*host_compiler ? host_compiler : "gcc", "-x", "c++"));
+    compiler_options_parse(SYNTAX_NVCC, command, &options, &files);
+    EACH(i, options)
+        if (options.at[i].role == ROLE_PREPROCESSOR)
+            strings_add(&line, STRINGS(options.at[i].name, options.at[i].value));
+    return line;
+}
+
+void cuda_record_preprocessor(recipe_draft *draft, strings command) {
     strings line, preprocessor = {0};
-    recipe_environment(draft, "NVCC_CCBIN");
-    TRY(ask_nvcc(draft, command, STRINGS(PROBE_SOURCE), "-E", &line));
+    const char *host_compiler = recipe_environment(draft, "NVCC_CCBIN");
+    if (!ask_nvcc(draft, command, STRINGS(PROBE_SOURCE), "-E", &line))
+        line = guess_preprocessor(host_compiler, command);
     EACH(i, line)
         if (!str_equal(line.at[i], PROBE_SOURCE))
             PUSH(preprocessor, line.at[i]);
     recipe_program(draft, preprocessor.at[0]);
     toolchain_record_search_path(draft, preprocessor);
-    return true;
 }
 
 library_flags cuda_flags_for_nvrtc(library_flags flags) {

@@ -12,7 +12,7 @@ bool cuda_read_flags(recipe_draft *draft, library_flags *out);
 strings cuda_flag_variables(void);
 
 /* Records the host compiler that preprocesses for this command of nvcc's, and its search path. */
-bool cuda_record_preprocessor(recipe_draft *draft, strings command);
+void cuda_record_preprocessor(recipe_draft *draft, strings command);
 
 /* The flags that are for NVRTC, which has no host compiler, and assembles and links nothing. */
 library_flags cuda_flags_for_nvrtc(library_flags flags);

@@ -18,8 +18,7 @@ static bool is_ir_source(const job *step) {
 typedef struct {
     const char *name;     /* of the command; its linker's is "<name>-link" */
     const char *identity; /* the key of what stands for both in a fingerprint */
-    bool
-        optimizes; /* not after a front end, which has: a second round would only change the code */
+    bool optimizes;       /* not after a front end: a second round would only change the code */
 } back_end_role;
 
 static const back_end_role for_compiled = {.name = "assemble", .identity = "identity"};
@@ -77,9 +76,7 @@ static bool configure_front(recipe_draft *draft, const build_target *target) {
     return true;
 }
 
-/* What the linker's flags add to a fingerprint. For whole programs, its optimizer has nothing to
- * do.
- */
+/* The linker's flags, for a fingerprint. Its optimizer works only on relocatable code. */
 static strings linker_identity(recipe_draft *draft, strings flags) {
     strings kept = {0};
     EACH(i, flags) {
