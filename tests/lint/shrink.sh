@@ -1,2 +1,2 @@
 # shellcheck shell=bash
-tidy -DNUMBER=0 '-DFATBIN="0.fatbin"' -- tests/programs/shrink/*.c
+tidy 'tests/programs/shrink/*.c' -std=c11 -DNUMBER=0 '-DFATBIN="/dev/null"'

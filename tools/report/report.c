@@ -193,6 +193,18 @@ void report_measure(report *of) {
     }
 }
 
+bool report_is_crowded(const report *of) {
+    enum { MOST_LISTED = 200 };
+    size_t kernels = kiln_view_first_variant(of->view);
+    /* The reader of a binary's report did not choose its kernels, and wants the overview sooner. */
+    if (of->binary) {
+        kernels = 0;
+        EACH(i, of->images)
+            kernels += of->images.at[i].kernels.count;
+    }
+    return kernels > MOST_LISTED || of->images.count > MOST_LISTED;
+}
+
 uint32_t report_stored_share(const report_site *place) {
     uint64_t code = place->usage.of[USAGE_CODE_BYTES];
     const kiln_image_record *holder = place->image->record;

@@ -67,10 +67,7 @@ void report_measure(report *of);
 void report_take_facts(report_image *to, const image_facts *facts);
 
 /* Whether it has too many kernels or images for a reader to want them all listed. */
-static inline bool report_is_crowded(const report *of) {
-    enum { MOST_LISTED = 200 };
-    return kiln_view_first_variant(of->view) > MOST_LISTED || of->images.count > MOST_LISTED;
-}
+bool report_is_crowded(const report *of);
 
 /* The part of its image's stored size that is in proportion to the kernel's code, or KILN_NONE.
  * Images are compressed whole, so this is an estimate. */
