@@ -107,3 +107,8 @@ def test_pack_says_that_it_drops_jit_options(project):
     for options, warns in (([], False), (["--cmdline=-maxrregcount=32"], True)):
         project.run(nvidia("fatbinary"), "-64", "--create=k.fatbin", *options, f"--image3=kind=ptx,sm=80,file={ptx}")
         assert ("options for the driver's compiler" in project.run("kiln", "pack", "-o", "k.kiln", "k.fatbin")) == warns
+
+
+def test_split_takes_the_spellings_that_make_takes(cuda, project):
+    project.run("kiln", "pack", "-o", "k.kiln", cuda)
+    assert project.run("kiln", "split", "k.kiln", "-o", "out", "real=8.0", "jit=80-virtual").split() == ["out/k.real.kiln", "out/k.jit.kiln"]

@@ -156,6 +156,20 @@ def test_a_full_disk_leaves_the_input_and_nothing_else(library):
     assert f"{library}: cannot write it" in said and library.read_bytes() == before and names(library.parent) == ["libk.so"]
 
 
+def test_a_kill_before_the_renames_leaves_the_input(builder, library):
+    builder.project.write("kill.c", "#include <signal.h>\nint fsync(int file) { static int calls; return ++calls == 2 ? raise(SIGKILL) : 0; }")
+    builder.project.run("cc", "-shared", "-fPIC", "kill.c", "-o", "kill.so")
+    before = library.read_bytes()
+    run("kiln", "shrink", library, "-o", library, env={"LD_PRELOAD": builder.project / "kill.so"}, status=-9)
+    assert library.read_bytes() == before and "shim" not in names(library.parent)
+
+
+def test_the_commands_for_kilns_own_libraries_refuse_a_shrunk_binary(library):
+    shrunk, _ = shrink(library)
+    assert "it is shrunk" in run("kiln", "pack", "-o", library.parent / "k.kiln", shrunk, status=1)
+    assert "see `kiln shrink`" in run("kiln", "split", shrunk, "-o", library.parent, status=1)
+
+
 def test_verify_finds_a_damaged_image_and_a_damaged_record(library):
     shrunk, _ = shrink(library, "--compress", "none")
     contents = shrunk.read_bytes()

@@ -39,15 +39,17 @@ static bool parse_limit(const char *option, const char *text, limit *out) {
     size_t length = strspn(text, "0123456789.");
     char *end;
     *out = (limit){text, strtod(text, &end), str_equal(text + length, "%")};
-    return (length && end == text + length && (!*end || out->percent)) ||
-           FAIL("%s takes a number such as 16, or a percentage such as 2.5%%, not '%s'", option,
-                text);
+    if (!length || end != text + length || (*end && !out->percent))
+        return FAIL("%s takes a number such as 16, or a percentage such as 2.5%%, not '%s'", option,
+                    text);
+    return true;
 }
 
 static bool parse_thresholds(const arguments *given, thresholds *out) {
     for (size_t i = 0; i < COUNT_OF(limited); i++) {
         const char *text = option_value(given, limited[i].option);
-        TRY(!text || parse_limit(limited[i].option, text, &out->limits[i]));
+        if (text)
+            TRY(parse_limit(limited[i].option, text, &out->limits[i]));
     }
     strings lists = record_values(given->options, "--fail-on"),
             words = str_split(str_join(lists, ","), ", ");
@@ -200,9 +202,10 @@ static bool run(const arguments *given) {
     thresholds wanted = {0};
     reports before = {0}, after = {0};
     buffer out = {0}, counts = {0}, failures = {0};
-    TRY(parse_thresholds(given, &wanted) || command_misused());
-    TRY(read_side(given->operands.at[0], &wanted, &before) &&
-        read_side(given->operands.at[1], &wanted, &after));
+    if (!parse_thresholds(given, &wanted))
+        return command_misused();
+    TRY(read_side(given->operands.at[0], &wanted, &before));
+    TRY(read_side(given->operands.at[1], &wanted, &after));
     changes list = compare_reports(before, after);
     if (option_value(given, "--json"))
         write_json(&out, list, &wanted);
@@ -219,9 +222,11 @@ static bool run(const arguments *given) {
                        text_printable(subject_text(&list.at[i])),
                        text_printable(describe(&list.at[i])));
     }
-    return !failed ||
-           FAIL("%zu of the differences %s not allowed:%s%s", failed, failed == 1 ? "is" : "are",
-                failures.data, failed > MOST_SHOWN ? "\n  ..." : "");
+    if (failed)
+        return FAIL("%zu of the differences %s not allowed:%s%s", failed,
+                    failed == 1 ? "is" : "are", failures.data,
+                    failed > MOST_SHOWN ? "\n  ..." : "");
+    return true;
 }
 
 static const command_option diff_options[] = {

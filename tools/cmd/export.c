@@ -59,8 +59,8 @@ static bool run(const arguments *given) {
     kiln_view *view;
     library lib = {0};
     exports files = {0};
-    TRY(packs_read_one(path, option_value(given, "--library"), &view) &&
-        library_join_pack(&lib, view, path));
+    TRY(packs_read_one(path, option_value(given, "--library"), &view));
+    TRY(library_join_pack(&lib, view, path));
     packs_note_missing(view);
     EACH(m, lib.modules)
         if (!wanted || str_equal(wanted, lib.modules.at[m]->name))

@@ -20,8 +20,10 @@ static bool keep_matching(reports found, strings globs) {
         found.at[p]->kernels = kept;
         total += kept.count;
     }
-    return total || FAIL("no kernel matches '%s'; `kiln inspect --brief` lists them",
-                         str_join(globs, "' or '"));
+    if (!total)
+        return FAIL("no kernel matches '%s'; `kiln inspect --brief` lists them",
+                    str_join(globs, "' or '"));
+    return true;
 }
 
 static report_detail detail_of(const arguments *given) {

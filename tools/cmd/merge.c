@@ -7,18 +7,19 @@ static bool run(const arguments *given) {
     library lib = {0};
     compression level;
     pieces pack;
-    TRY(!method || compression_parse(method, &level) || command_misused());
+    if (method && !compression_parse(method, &level))
+        return command_misused();
     EACH(i, given->operands) {
         kiln_view *view;
-        TRY(packs_read_one(given->operands.at[i], option_value(given, "--library"), &view) &&
-            library_join_pack(&lib, view, given->operands.at[i]));
+        TRY(packs_read_one(given->operands.at[i], option_value(given, "--library"), &view));
+        TRY(library_join_pack(&lib, view, given->operands.at[i]));
         packs_note_missing(view);
     }
     if (!method)
         level = library_joined_compression(&lib);
-    return library_finish_join(&lib, (target_groups){0}, level) &&
-           library_write_pack(&lib, &pack) &&
-           file_write_pieces(option_value(given, "--output"), pack);
+    TRY(library_finish_join(&lib, (target_groups){0}, level));
+    TRY(library_write_pack(&lib, &pack));
+    return file_write_pieces(option_value(given, "--output"), pack);
 }
 
 static const command_option merge_options[] = {

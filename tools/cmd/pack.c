@@ -40,7 +40,8 @@ static bool run(const arguments *given) {
         TRY(import_file(given->operands.at[i], &(ir_finisher){finish_ir, &options}, &found));
     EACH(i, found)
         PUSH(lib.modules, found.at[i]);
-    TRY(library_name_modules(&lib) && library_resolve(&lib));
+    TRY(library_name_modules(&lib));
+    TRY(library_resolve(&lib));
     progress meter = {.label = path_base(output)};
     bool compressed = library_compress(
         &lib,

@@ -8,7 +8,9 @@
 #include <stdio.h>
 
 bool packs_status(const char *path, kiln_status status) {
-    return status == KILN_OK || FAIL("%s: %s", path, kiln_last_error());
+    if (status != KILN_OK)
+        return FAIL("%s: %s", path, kiln_last_error());
+    return true;
 }
 
 bool packs_read(const char *path, packs *out) {
@@ -54,5 +56,6 @@ const char *packs_file_name(const char *name) {
 
 bool packs_write_file(const char *path, span bytes) {
     const char *temporary = file_temporary(path, "");
-    return file_write(temporary, bytes) && file_rename(temporary, path);
+    TRY(file_write(temporary, bytes));
+    return file_rename(temporary, path);
 }

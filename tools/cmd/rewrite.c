@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 static bool parse_fingerprint(const char *text, kiln_hash *out) {
-    if (strlen(text) != 2 * sizeof out->bytes || text[strspn(text, "0123456789abcdefABCDEF")])
-        return FAIL("--stamp takes 32 hexadecimal digits, not '%s'", text) || command_misused();
+    if (strlen(text) != 2 * sizeof out->bytes || text[strspn(text, "0123456789abcdefABCDEF")]) {
+        fail_set("--stamp takes 32 hexadecimal digits, not '%s'", text);
+        return command_misused();
+    }
     for (size_t i = 0; i < sizeof out->bytes; i++)
         out->bytes[i] = (uint8_t)strtoul(str_slice(text + 2 * i, text + 2 * i + 2), NULL, 16);
     return true;
@@ -26,8 +28,10 @@ static bool run(const arguments *given) {
     kiln_hash fingerprint = {{0}};
     ir_module module;
     span text;
-    TRY(!stamp || parse_fingerprint(stamp, &fingerprint));
-    TRY(file_read(path, &text) && ir_parse(path, text, &module));
+    if (stamp)
+        TRY(parse_fingerprint(stamp, &fingerprint));
+    TRY(file_read(path, &text));
+    TRY(ir_parse(path, text, &module));
     text = ir_rewrite(&module, &policy);
     TRY(ir_check_matched(&module, &policy));
     if (stamp) {

@@ -9,12 +9,13 @@ static bool cut(const arguments *given, kiln_view *view, target_groups groups, p
     library lib = {0};
     compression level;
     TRY(library_join_pack(&lib, view, given->operands.at[0]));
-    if (method)
-        TRY(compression_parse(method, &level) || command_misused());
-    else
+    if (!method)
         level = library_joined_compression(&lib);
-    return groups_check((target_groups){groups.at, groups.count - 1}, &lib) &&
-           library_finish_join(&lib, groups, level) && library_write_parts(&lib, groups, out);
+    else if (!compression_parse(method, &level))
+        return command_misused();
+    TRY(groups_check((target_groups){groups.at, groups.count - 1}, &lib));
+    TRY(library_finish_join(&lib, groups, level));
+    return library_write_parts(&lib, groups, out);
 }
 
 static bool run(const arguments *given) {
@@ -22,11 +23,11 @@ static bool run(const arguments *given) {
     target_groups groups = {0};
     part_files files = {0};
     kiln_view *view;
-    TRY(groups_parse((strings){given->operands.at + 1, given->operands.count - 1}, &groups) ||
-        command_misused());
+    if (!groups_parse((strings){given->operands.at + 1, given->operands.count - 1}, &groups))
+        return command_misused();
     TRY(groups_parse(STRINGS("all"), &groups));
-    TRY(packs_read_one(path, option_value(given, "--library"), &view) &&
-        cut(given, view, groups, &files));
+    TRY(packs_read_one(path, option_value(given, "--library"), &view));
+    TRY(cut(given, view, groups, &files));
     packs_note_missing(view);
     EACH(i, files) {
         const char *output = str_format("%s/%s", option_value(given, "--output"), files.at[i].name);

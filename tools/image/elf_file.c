@@ -1,7 +1,7 @@
 #include "elf_file.h"
 
-static bool damaged(const char *part) {
-    return FAIL("its ELF %s is truncated or damaged; fetch or build it again", part);
+static bool damaged(const char *what) {
+    return FAIL("its ELF %s is truncated or damaged; fetch or build it again", what);
 }
 
 /* Names may share their bytes, but not so often that a small file stands for any amount of work. */
@@ -85,7 +85,8 @@ bool elf_parse(span bytes, elf_file *out) {
     cursor_bytes(&in, (uint64_t)out->header.e_phnum * out->header.e_phentsize);
     if (in.overrun)
         return damaged("program header table");
-    return read_sections(bytes, out) && read_symbols(out);
+    TRY(read_sections(bytes, out));
+    return read_symbols(out);
 }
 
 span elf_section_bytes(const elf_file *file, const char *name) {

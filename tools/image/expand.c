@@ -69,6 +69,8 @@ bool expand(expand_codec codec, cursor *in, uint64_t size, span *out) {
     char *bytes = mem_resize(NULL, size + 1);
     bytes[size] = 0;
     *out = (span){bytes, size};
-    return codecs[codec].run(in, bytes, size) ||
-           FAIL("its %s data is truncated or damaged; fetch or build it again", codecs[codec].name);
+    if (!codecs[codec].run(in, bytes, size))
+        return FAIL("its %s data is truncated or damaged; fetch or build it again",
+                    codecs[codec].name);
+    return true;
 }

@@ -10,7 +10,8 @@ enum { FIRST_BLACKWELL = 100, BUNDLE_ALIGN = 4096 };
 /* From Blackwell on, fatbinary sets a flag and repeats a cubin's .nv.compat in its entry. */
 static bool describe_cubin(const image *cubin, fatbin_entry *entry, span *out_options) {
     elf_file file;
-    TRY(elf_parse(cubin->bytes, &file) || FAIL_IN(cubin->origin));
+    if (!elf_parse(cubin->bytes, &file))
+        return FAIL_IN(cubin->origin);
     entry->kind = FATBIN_CUBIN;
     entry->major = 1;
     entry->minor = file.header.e_ident[EI_ABIVERSION];
@@ -34,7 +35,8 @@ static bool add_entry(buffer *out, const image *next) {
     entry.flags |= target->suffix == 'a' ? FATBIN_ARCH_SPECIFIC : 0;
     entry.flags |= target->suffix == 'f' ? FATBIN_FAMILY_SPECIFIC : 0;
     span options = {"", 0};
-    TRY(target->ptx || describe_cubin(next, &entry, &options));
+    if (!target->ptx)
+        TRY(describe_cubin(next, &entry, &options));
     uint32_t place[2] = {sizeof entry + sizeof place, (uint32_t)options.size};
     if (target->ptx || options.size) {
         entry.options = sizeof entry;

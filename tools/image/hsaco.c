@@ -9,7 +9,9 @@ bool hsaco_read_metadata(const elf_file *file, msgpack_value *root, msgpack_valu
     cursor in = cursor_at(elf_note(file, "AMDGPU", METADATA_NOTE), 0);
     *root = msgpack_next(&in);
     *kernels = msgpack_get(*root, "amdhsa.kernels");
-    return kernels->kind == MSGPACK_ARRAY || FAIL("its AMDGPU metadata note is missing or damaged");
+    if (kernels->kind != MSGPACK_ARRAY)
+        return FAIL("its AMDGPU metadata note is missing or damaged");
+    return true;
 }
 
 static void need_driver(image *of, uint32_t version) {

@@ -179,8 +179,11 @@ static bool elf_read(image *out) {
 
 static bool read_contents(image *out) {
     span bytes = out->bytes;
-    if (span_starts(bytes, ELFMAG))
-        return elf_read(out) || FAIL_IN(out->origin);
+    if (span_starts(bytes, ELFMAG)) {
+        if (!elf_read(out))
+            return FAIL_IN(out->origin);
+        return true;
+    }
     if (metallib_starts(bytes))
         return metallib_read(out);
     TRY(file_refuse_lfs_pointer(out->origin, bytes));
@@ -194,7 +197,8 @@ static bool read_contents(image *out) {
                     "sources go in <name>.sources, where the Make rules build them",
                     out->origin);
     ir_module ptx;
-    return ir_parse(out->origin, bytes, &ptx) && ptx_read(&ptx, out);
+    TRY(ir_parse(out->origin, bytes, &ptx));
+    return ptx_read(&ptx, out);
 }
 
 bool image_parse(const char *origin, span bytes, image *out) {

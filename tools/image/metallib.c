@@ -168,8 +168,9 @@ static kiln_status visit(void *context, const char *name, const void *bitcode, s
 
 static bool walk(reader *state) {
     span bytes = state->from->bytes;
-    return kiln_metallib_walk(bytes.data, bytes.size, visit, state) == KILN_OK ||
-           FAIL("%s: %s", state->from->origin, kiln_last_error());
+    if (kiln_metallib_walk(bytes.data, bytes.size, visit, state) != KILN_OK)
+        return FAIL("%s: %s", state->from->origin, kiln_last_error());
+    return true;
 }
 
 bool metallib_read(image *out) {
@@ -181,8 +182,8 @@ bool metallib_declare(const library *lib, signatures *out) {
     EACH(m, lib->modules)
         EACH(i, lib->modules.at[m]->images) {
             const image *next = lib->modules.at[m]->images.at[i];
-            TRY(next->target.vendor != KILN_VENDOR_METAL ||
-                walk(&(reader){.from = next, .declared = out}));
+            if (next->target.vendor == KILN_VENDOR_METAL)
+                TRY(walk(&(reader){.from = next, .declared = out}));
         }
     return true;
 }

@@ -7,6 +7,9 @@
 #include "elf_file.h"
 #include "offload_entry.h"
 
+/* A shrunk binary has this section, with a record for each container that went into its pack. */
+#define OFFLOAD_RECORD_SECTION ".kiln_modules"
+
 typedef VEC(offload_container) offload_containers;
 
 bool offload_starts(span bytes);

@@ -55,6 +55,9 @@ static bool read_host_elf(walk *state, span bytes) {
                                              str_equal(section->name, ".llvm.offloading")))
             return FAIL("its device code is relocatable, which no driver loads; link it into a "
                         "shared library first, or build it without -fgpu-rdc");
+        if (str_equal(section->name, OFFLOAD_RECORD_SECTION))
+            return FAIL("it is shrunk; give kiln the original, or the images that `kiln extract` "
+                        "takes out of it");
         if (!offload_is_section(section))
             continue;
         total += section->bytes.size;
@@ -95,7 +98,8 @@ bool unwrap(span bytes, units *out) {
     TRY(ar_is_archive(bytes) ? ar_parse(bytes, &members) : read_member(&state, bytes));
     EACH(i, members) {
         state.member = members.at[i].name;
-        TRY(read_member(&state, members.at[i].bytes) || FAIL_IN(state.member));
+        if (!read_member(&state, members.at[i].bytes))
+            return FAIL_IN(state.member);
     }
     EACH(i, state.unlinked)
         if (!map_count(&state.linked, state.unlinked.at[i]))

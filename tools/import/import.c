@@ -50,7 +50,7 @@ static bool read_unit(const unit *from, const char *where, const ir_finisher *fi
     EACH(i, from->payloads) {
         const payload *next = &from->payloads.at[i];
         const char *origin = next->label ? str_format("%s, %s", where, next->label) : where;
-        const char *options = span_str(next->jit_options);
+        const char *options = next->jit_options.size ? span_str(next->jit_options) : "";
         if (options[strspn(options, " ")])
             fprintf(stderr,
                     "kiln: %s has options for the driver's compiler, which a pack leaves out; "
@@ -89,7 +89,8 @@ static const char *part_of(const unit *from, map *taken) {
 bool import_bytes(const char *path, span bytes, const ir_finisher *finisher, imported *out) {
     units found;
     map parts = {0};
-    TRY(unwrap(bytes, &found) || FAIL_IN(path));
+    if (!unwrap(bytes, &found))
+        return FAIL_IN(path);
     EACH(i, found) {
         const unit *from = &found.at[i];
         const char *where = from->member      ? str_format("%s(%s)", path, from->member)
@@ -103,14 +104,17 @@ bool import_bytes(const char *path, span bytes, const ir_finisher *finisher, imp
             PUSH(*out, next);
         }
     }
-    return parts.count || FAIL("%s: it holds no CUDA or HIP kernel; check that it is the file that "
-                               "was meant, or use `kiln extract` if kiln built it",
-                               path);
+    if (!parts.count)
+        return FAIL("%s: it holds no CUDA or HIP kernel; check that it is the file that "
+                    "was meant, or use `kiln extract` if kiln built it",
+                    path);
+    return true;
 }
 
 bool import_file(const char *path, const ir_finisher *finisher, imported *out) {
     span bytes;
     if (triton_takes(path))
         return triton_import(path, out, NULL);
-    return file_read(path, &bytes) && import_bytes(path, bytes, finisher, out);
+    TRY(file_read(path, &bytes));
+    return import_bytes(path, bytes, finisher, out);
 }

@@ -32,10 +32,10 @@ static bool open_zip(span bytes, int flags, wheel **out) {
     TRY(wheel_api_open());
     wheel *made = *out = NEW(wheel);
     /* libzip gets a copy: 1.7 frees a buffer that it does not own, if it keeps its first files. */
-    void *copy = malloc(bytes.size + 1);
+    void *copy = bytes.size ? malloc(bytes.size) : NULL;
     if (copy)
-        made->source = wheel_api.zip_source_buffer_create(memcpy(copy, bytes.data, bytes.size),
-                                                          bytes.size, 1, NULL);
+        memcpy(copy, bytes.data, bytes.size);
+    made->source = wheel_api.zip_source_buffer_create(copy, bytes.size, 1, NULL);
     if (!made->source) {
         free(copy);
         return FAIL("out of memory");

@@ -16,28 +16,28 @@ strings traits_hidden(const launch_traits *traits) {
 }
 
 const char *traits_launch(const launch_traits *traits) {
-    strings parts = {0};
+    strings phrases = {0};
     if (traits->record.block_threads)
-        PUSH(parts,
+        PUSH(phrases,
              str_format("%u threads, %s bytes of dynamic shared memory",
                         traits->record.block_threads, text_number(traits->record.shared_bytes)));
     if (traits->record.cluster > 1)
-        PUSH(parts, str_format("clusters of %u", traits->record.cluster));
+        PUSH(phrases, str_format("clusters of %u", traits->record.cluster));
     if (traits->record.flags & KILN_TRAIT_COOPERATIVE)
-        PUSH(parts, "cooperative");
+        PUSH(phrases, "cooperative");
     if (traits->record.flags & KILN_TRAIT_PROGRAMMATIC)
-        PUSH(parts, "programmatic");
+        PUSH(phrases, "programmatic");
     if (*traits->hidden)
-        PUSH(parts, str_format("hidden arguments (%s)", str_join(traits_hidden(traits), ", ")));
-    return str_join(parts, ", ");
+        PUSH(phrases, str_format("hidden arguments (%s)", str_join(traits_hidden(traits), ", ")));
+    return str_join(phrases, ", ");
 }
 
 const char *traits_rules(const launch_traits *traits) {
-    strings parts = {0};
+    strings phrases = {0};
     EACH(i, traits->rules)
-        PUSH(parts, str_format("argument %u a multiple of %u", traits->rules.at[i].param,
-                               traits->rules.at[i].divisor));
-    return str_join(parts, ", ");
+        PUSH(phrases, str_format("argument %u a multiple of %u", traits->rules.at[i].param,
+                                 traits->rules.at[i].divisor));
+    return str_join(phrases, ", ");
 }
 
 strings traits_lines(const launch_traits *traits) {

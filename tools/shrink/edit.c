@@ -3,8 +3,6 @@
 #include "contract.h"
 #include "image.h"
 
-#define RECORD_SECTION ".kiln_modules"
-
 bool edit_has_device_code(span bytes) {
     elf_file file;
     bool found = false;
@@ -143,7 +141,7 @@ bool edit_finish(binary_edit *edit, const char *name, const char *shim_folder,
                  const shrink_options *options, edited_binary *out) {
     *out = (edited_binary){
         .summary = {.before = edit->file.bytes.size, .modules = edit->pack.modules.count}};
-    added_section pack = {.name = KILN_SECTION}, table = {.name = RECORD_SECTION};
+    added_section pack = {.name = KILN_SECTION}, table = {.name = OFFLOAD_RECORD_SECTION};
     TRY(write_pack(edit, name, options, &pack.contents, &out->side_files));
     size_t table_size = count_moved_wrappers(&edit->code) * sizeof(kiln_shrunk_record);
     kiln_shrunk_record *records = mem_alloc(table_size);
