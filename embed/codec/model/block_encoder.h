@@ -9,8 +9,9 @@
 #include "parallel.h"
 #include "split_instructions.h"
 
-/* A lane learns alone, so more lanes cost size. Each is about a second's work for `extreme`. */
-#define LANE_BYTES (4 << 20)
+/* A lane learns alone: a second one makes the output 5% larger, and a third 10%. So only a large
+ * image gets more than one. */
+#define LANE_BYTES (3 << 20)
 
 typedef struct {
     kiln_byte_array bytes;
@@ -64,7 +65,7 @@ static inline bool encode_capsule(lane_model *lane, const uint8_t *bytes, uint32
         header->kind = KILN_PIECE_CAPSULE_AGAIN;
         return code_piece_header(lane, header);
     }
-    if (!is_regular_capsule(bytes, size) || kiln_load32(bytes + 8) > kernel.range.count)
+    if (!is_regular_capsule(bytes, size, kernel.range.count))
         return encode_bytes(lane, bytes, size, header->gap);
     return code_piece_header(lane, header) && code_capsule_piece(lane, header, bytes, size);
 }

@@ -43,7 +43,8 @@ static inline const uint8_t *bytes_of_piece(const block_plan *plan, const planne
 bool cut_pieces(const block_input *inputs, size_t count, block_plan *plan);
 void free_block_plan(block_plan *plan);
 
-/* relate_pieces.c. Deals the pieces to lanes of about `lane_bytes`, and finds their references.
+/* relate_pieces.c. Deals the pieces to lanes, of which each has about `lane_bytes` of the largest
+ * image, and finds their references.
  * False if there is no memory. */
 bool relate_pieces(block_plan *plan, size_t lane_bytes);
 

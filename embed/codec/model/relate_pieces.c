@@ -75,6 +75,23 @@ static bool find_copies_and_namesakes(block_plan *plan) {
     return done;
 }
 
+/* In bytes of machine code, which take longer than other bytes. */
+static uint64_t work_of(const planned_piece *piece) {
+    if (piece->is_copy)
+        return 0;
+    return piece->kind == KILN_PIECE_KERNEL ? piece->size : piece->size / 3;
+}
+
+static uint64_t work_of_largest_image(const block_plan *plan) {
+    uint64_t largest = 0, work = 0;
+    for (size_t i = 1; i < plan->pieces.count; i++) {
+        const planned_piece *piece = &plan->pieces.at[i];
+        work = work_of(piece) + (piece->image == piece[-1].image ? work : 0);
+        largest = work > largest ? work : largest;
+    }
+    return largest;
+}
+
 /* A piece with a reference follows it. Those without are dealt out in order, in equal shares of the
  * work, so that neighbours stay together. */
 static bool deal_to_lanes(block_plan *plan, size_t lane_bytes) {
@@ -83,13 +100,11 @@ static bool deal_to_lanes(block_plan *plan, size_t lane_bytes) {
     if (!work)
         return false;
     for (size_t i = plan->pieces.count; i-- > 1;) {
-        /* A byte of PTX takes about a quarter of the time of a byte of machine code. */
-        uint64_t own = pieces[i].kind == KILN_PIECE_KERNEL ? pieces[i].size : pieces[i].size / 4;
-        work[i] += pieces[i].is_copy ? 0 : own;
+        work[i] += work_of(&pieces[i]);
         work[pieces[i].references[0]] += work[i];
     }
     total = work[NO_PIECE] + 1;
-    uint64_t wanted = (total + lane_bytes / 2) / lane_bytes;
+    uint64_t wanted = (work_of_largest_image(plan) + lane_bytes / 2) / lane_bytes;
     plan->lane_count = wanted < 1                 ? 1
                        : wanted > KILN_MOST_LANES ? KILN_MOST_LANES
                                                   : (uint32_t)wanted;

@@ -38,26 +38,26 @@ static uint32_t value_in(kiln_bits bits, kiln_slot_format slot) {
     return (uint32_t)(bits.words[slot.position / 64] >> slot.position % 64 & mask_of(slot));
 }
 
+static size_t survey_index(const kiln_format *format) {
+    enum { PRIME = 8191 };
+    return format->opcode % PRIME;
+}
+
 void survey_instructions(instruction_splitter *splitter, const uint8_t *code, size_t size,
                          kiln_dialect dialect) {
-    for (size_t at = 0; kiln_is_sass(dialect) && at < size; at += SASS_BYTES) {
+    for (size_t at = 0; at < size;) {
         kiln_bits bits;
-        kiln_format format = read_instruction(code + at, SASS_BYTES, dialect, &bits);
+        kiln_format format = read_instruction(code + at, size - at, dialect, &bits);
         for (int slot = 0; slot < KILN_SLOTS; slot++)
             if (value_in(bits, format.slots[slot]) != 0)
-                splitter->sass_slots[format.opcode] |= (uint16_t)(1 << slot);
+                splitter->used_slots[survey_index(&format)] |= (uint16_t)(1 << slot);
+        at += format.size;
     }
 }
 
 /* RZ, URZ and PT name nothing, and so belong to the shape. */
-static bool is_sass_operand(const instruction_splitter *splitter, const kiln_format *format,
-                            int slot, uint32_t value) {
-    kiln_slot_format of = format->slots[slot];
-    if (!(splitter->sass_slots[format->opcode] >> slot & 1))
-        return false;
-    if (slot == KILN_SLOT_IMMEDIATE)
-        return true;
-    return value != mask_of(of) && !(of.file == KILN_FILE_UNIFORM && value == URZ_BEFORE_SM100);
+static bool names_nothing(kiln_slot_format of, uint32_t value) {
+    return value == mask_of(of) || (of.file == KILN_FILE_UNIFORM && value == URZ_BEFORE_SM100);
 }
 
 /* Returns 0 if there is no room. */
@@ -98,11 +98,14 @@ static kiln_instruction split(instruction_splitter *splitter, kiln_bits bits,
     bool is_sass = kiln_is_sass(dialect);
     kiln_instruction out = {.control = (uint32_t)(bits.words[1] >> KILN_CONTROL_POSITION)};
     kiln_shape shape = {.bits = bits};
+    uint32_t used = splitter->used_slots[survey_index(format)];
     shape.bits.words[1] &= (1ULL << KILN_CONTROL_POSITION) - 1;
     for (int slot = 0; slot < KILN_SLOTS; slot++) {
         kiln_slot_format of = format->slots[slot];
         uint32_t value = value_in(bits, of);
-        if (of.bits == 0 || (is_sass && !is_sass_operand(splitter, format, slot, value)))
+        if (of.bits == 0 || !(used >> slot & 1))
+            continue;
+        if (is_sass && slot != KILN_SLOT_IMMEDIATE && names_nothing(of, value))
             continue;
         shape.slots |= (uint16_t)(1 << slot);
         shape.bits.words[of.position / 64] &= ~(mask_of(of) << of.position % 64);

@@ -15,15 +15,17 @@ typedef struct {
 typedef struct {
     KILN_ARRAY(kiln_shape) shapes;
     KILN_ARRAY(opcode_key) opcodes;
-    uint16_t *slots;           /* open addressing: shapes' numbers */
-    uint16_t sass_slots[4096]; /* by opcode, the slots that were seen to hold something */
+    uint16_t *slots;              /* open addressing: shapes' numbers */
+    uint16_t used_slots[1 << 13]; /* by a hash of the opcode, the slots that were seen to hold
+                                     something */
     KILN_ARRAY(kiln_instruction) instructions;
 } instruction_splitter;
 
 /* How many of the bytes make whole instructions. */
 size_t size_of_whole_instructions(const uint8_t *code, size_t size, kiln_dialect dialect);
 
-/* Learns which slots each SASS opcode uses: an unused one is 0, and so is R0. Optional. */
+/* Learns which slots each opcode uses: an unused one is 0, but so is R0. A slot that was never
+ * seen in use stays in the shape. */
 void survey_instructions(instruction_splitter *splitter, const uint8_t *code, size_t size,
                          kiln_dialect dialect);
 

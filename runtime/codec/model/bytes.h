@@ -36,7 +36,9 @@ typedef struct {
 /* False if there is no memory. Either way, call free_byte_model() after. `m` starts as zeros. */
 static inline bool start_byte_model(byte_model *m, unsigned size_class) {
     static const uint8_t margin[BYTE_MARGIN];
-    m->seen_mask = (1U << clamp((int32_t)size_class - 2, 10, STRONG ? 20 : 16)) - 1;
+    m->seen_mask =
+        (1U << (STRONG ? table_bits(size_class - 2, 10, 20) : table_bits(size_class - 4, 10, 17))) -
+        1;
     for (int k = 0; k < BYTE_POINTERS; k++) {
         m->last_seen[k] = calloc((size_t)m->seen_mask + 1, sizeof(uint32_t));
         if (!m->last_seen[k])

@@ -142,12 +142,16 @@ INLINE uint32_t code_record(value_coder *c, record_memory *last, const instructi
 }
 
 /* For the encoder: whether a section is laid out as described above. */
-static inline bool is_regular_capsule(const uint8_t *bytes, size_t size) {
+static inline bool is_regular_capsule(const uint8_t *bytes, size_t size, uint32_t instructions) {
+    enum { DECLARATION = 0x31 };
     if (size < CAPSULE_HEADER_BYTES)
         return false;
     uint32_t count = kiln_load32(bytes + 8);
     size_t at = CAPSULE_HEADER_BYTES + capsule_bitmap_bytes(count);
-    if (at > size)
+    if (at > size || count > instructions)
+        return false;
+    /* A capsule that starts with declarations lists the instructions in another order. */
+    if (at < size && bytes[at] == DECLARATION)
         return false;
     for (size_t i = 0; i < 8 * capsule_bitmap_bytes(count); i++) {
         bool bit = bytes[CAPSULE_HEADER_BYTES + i / 8] >> i % 8 & 1;
@@ -175,7 +179,7 @@ OUT_OF_LINE bool code_capsule(capsule_model *capsules, code_model *m, kernel_ran
         header[i] = code_count(c, 100 + i, header[i], ENCODING ? kiln_load32(source + 4 * i) : 0);
     memcpy(capsules->header, header, sizeof capsules->header);
     size_t at = CAPSULE_HEADER_BYTES + capsule_bitmap_bytes(header[2]);
-    if (at > *size)
+    if (at > *size || header[2] > kernel.count)
         return false;
     if (!ENCODING) {
         memset(out, 0, at);
@@ -183,7 +187,7 @@ OUT_OF_LINE bool code_capsule(capsule_model *capsules, code_model *m, kernel_ran
     }
     const instruction *history = m->history.instructions.at;
     for (uint32_t i = 0; i < header[2]; i++) {
-        const instruction *of = &history[i < kernel.count ? kernel.start + i : NOWHERE];
+        const instruction *of = &history[kernel.start + i];
         uint32_t opcode = m->dictionary.shapes.at[of->shape].is.opcode;
         decision d;
         start_decision(&d, FIELD_CAPSULE_BIT, 0);

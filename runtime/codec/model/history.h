@@ -121,7 +121,7 @@ INLINE void aim_pointer(match_pointer *pointer, uint32_t place) {
 }
 
 INLINE uint32_t add_hit(uint32_t hits, bool hit) {
-    return hits >> 1 | (hit ? NEWEST_HIT : 0);
+    return hits >> 1 | (uint32_t)hit * NEWEST_HIT;
 }
 
 INLINE uint32_t bound_register(const match_pointer *pointer, uint32_t file, uint32_t there) {
@@ -207,9 +207,28 @@ INLINE void advance_pointer(match_pointer *pointer) {
         take_match(pointer);
 }
 
+INLINE bool has_three_hits(const match_pointer *pointer) {
+    return pointer->shape_hits >> 13 == 7;
+}
+
 /* Recent hits count for more. */
 INLINE uint32_t score_of(uint32_t hits) {
     return count_ones(hits) + (STRONG ? 4 : 5) * count_ones(hits >> 13);
+}
+
+/* Moves the pointer to `place`, if the last few instructions before it are the very same. */
+OUT_OF_LINE void consider_copy(match_pointer *pointer, const instruction_history *h, uint32_t now,
+                               uint32_t place) {
+    const instruction *there = h->instructions.at + place, *here = h->instructions.at + now;
+    for (int back = 1; back <= 2; back++)
+        if (there[-back].shape != here[-back].shape || !same_operands(there - back, here - back))
+            return;
+    uint32_t hits = equal_shapes(h->shapes.at + place - 16, h->shapes.at + now - 16);
+    if (score_of(hits) + 6 < score_of(pointer->shape_hits))
+        return;
+    aim_pointer(pointer, place);
+    pointer->in_order_hits = pointer->shape_hits = pointer->exact_hits = hits;
+    pointer->exact_run = 1;
 }
 
 /* Moves the pointer to `place`, if the code before it looks more like the code before `now` than
@@ -220,8 +239,8 @@ OUT_OF_LINE void consider_place(match_pointer *pointer, const instruction_histor
     uint32_t hits = equal_shapes(h->shapes.at + place - 16, h->shapes.at + now - 16);
     if (!(hits & NEWEST_HIT))
         return;
-    uint32_t to_beat = score_of(pointer->shape_hits) + score_of(pointer->exact_hits) / 1;
-    if (STRONG ? score_of(hits) + score_of(hits) / 1 + bonus <= to_beat
+    uint32_t to_beat = score_of(pointer->shape_hits) + score_of(pointer->exact_hits);
+    if (STRONG ? score_of(hits) + score_of(hits) + bonus <= to_beat
                : score_of(hits) + bonus <= score_of(pointer->shape_hits) + 2)
         return;
     const instruction *there = h->instructions.at + place - 16,
@@ -230,7 +249,7 @@ OUT_OF_LINE void consider_place(match_pointer *pointer, const instruction_histor
     for (unsigned i = 0; STRONG && i < 16; i++)
         exact |= (uint32_t)same_operands(there + i, here + i) << i;
     exact &= hits;
-    if (STRONG && score_of(hits) + score_of(exact) / 1 + bonus <= to_beat)
+    if (STRONG && score_of(hits) + score_of(exact) + bonus <= to_beat)
         return;
     aim_pointer(pointer, place);
     pointer->in_order_hits = pointer->shape_hits = hits;

@@ -31,12 +31,16 @@ typedef struct {
     match_pointer pointers[POINTERS];
 } code_model;
 
-enum { SEARCHES = STRONG ? 3 : 2 };
+/* Places are filed under the last six shapes; two shapes and an immediate; and their operands too.
+ */
+enum { SEARCH_SHAPES, SEARCH_IMMEDIATE, SEARCH_OPERANDS, SEARCHES };
 
 /* False if there is no memory. Either way, call free_code_model() after. `m` starts as zeros. */
 static inline bool start_code_model(code_model *m, value_coder *values, unsigned size_class) {
     m->values = values;
-    m->seen_mask = (1U << clamp((int32_t)size_class - 3, 10, STRONG ? 18 : 15)) - 1;
+    m->seen_mask =
+        (1U << (STRONG ? table_bits(size_class - 3, 10, 19) : table_bits(size_class - 7, 13, 17))) -
+        1;
     m->last_seen =
         kiln_allocate_table(SEARCHES * ((size_t)m->seen_mask + 1) * sizeof *m->last_seen);
     start_scales(&m->scales);
@@ -253,7 +257,7 @@ INLINE uint32_t code_immediate(code_model *m, uint32_t now, uint32_t number_of_s
 }
 
 INLINE uint32_t slot_mask(const shape_entry *shape, unsigned slot) {
-    return (1U << shape->format.slots[slot].bits) - 1;
+    return shape->masks[slot];
 }
 
 INLINE uint32_t guess_register(const match_pointer *pointer, const shape_entry *shape,
@@ -324,6 +328,13 @@ INLINE void add_strong_operand_guesses(code_model *m, question *q, const operand
         q->guesses[i] &= mask;
 }
 
+/* `smallest` has no mixers to keep apart, and saves time by having one field for all operands. */
+INLINE field_name field_of_operand(unsigned bank, bool is_source) {
+    if (bank == BANK_OTHER)
+        return FIELD_PREDICATE;
+    return is_source ? FIELD_SOURCE : FIELD_RESULT;
+}
+
 INLINE uint32_t code_operand(code_model *m, uint32_t now, const instruction *here, unsigned slot,
                              uint32_t number) {
     const shape_entry *shape = &m->dictionary.shapes.at[here->shape];
@@ -342,14 +353,10 @@ INLINE uint32_t code_operand(code_model *m, uint32_t now, const instruction *her
         .previous = m->previous_operand,
     };
     bool is_source = slot < KILN_SLOT_RESULT;
-    unsigned bank = bank_of(file);
+    unsigned bank = shape->banks[slot];
 
     question q;
-    start_question(&q,
-                   bank == BANK_OTHER ? FIELD_PREDICATE
-                   : is_source        ? FIELD_SOURCE
-                                      : FIELD_RESULT,
-                   use);
+    start_question(&q, STRONG ? field_of_operand(bank, is_source) : FIELD_SOURCE, use);
     UNROLL for (int k = 0; k < POINTERS; k++) {
         uint32_t standing, guess = guess_operand(m, &m->pointers[k], shape, slot, here, &standing);
         add_guess(&q, guess, standing);
@@ -372,7 +379,8 @@ INLINE uint32_t code_operand(code_model *m, uint32_t now, const instruction *her
         decision d;
         start_asking(&q, &d);
         add_context(&d, hash3(traits_of(state, now), slot, q.asked > 1));
-        add_context(&d, hash3(use, state->writer, state->reads * 2U + state->dying));
+        if (STRONG || 1)
+            add_context(&d, hash3(use, state->writer, state->reads * 2U + state->dying));
         if (STRONG) {
             add_context(&d, hash3(traits_of(state, now), here->shape, slot));
             add_context(&d, hash3(use, state->reader, state->slot * 2U + state->dying));
@@ -446,6 +454,20 @@ INLINE bool code_as_predicted(code_model *m, uint32_t now, const instruction *wa
     add_context(&d, hash2(there->surprises, shape->is.opcode));
     add_context(&d, hash2(there->shape, there->immediate));
     add_context(&d, hash3(there->shape, there[-1].shape, there[1].shape));
+    if (STRONG) {
+        uint32_t others = 0;
+        for (int k = 1; k < POINTERS; k++) {
+            const instruction *other = &m->history.instructions.at[m->pointers[k].next];
+            others = others * 16 + (other->shape == guess.shape) +
+                     (other->immediate == guess.immediate) * 2U +
+                     same_operands(other, &guess) * 4U + (m->pointers[k].exact_run > 2) * 8U;
+        }
+        add_context(&d, hash2(others, 0));
+        add_context(
+            &d, hash3(there->shape, kiln_load32(guess.operands), guess.operands[KILN_SLOT_RESULT]));
+        add_context(&d, hash2(first->next, 0));
+        add_context(&d, hash3(there->surprises, unsure, first->exact_hits));
+    }
     if (!decide(&m->values->bits, &d,
                 ENCODING && wanted->shape == guess.shape && same_operands(wanted, &guess)))
         return false;
@@ -495,29 +517,37 @@ INLINE void search_history(code_model *m, uint32_t now) {
     const uint16_t *here = m->history.shapes.at + now;
     const instruction *last = &m->history.instructions.at[now - 1];
     uint32_t pair = (uint32_t)here[-1] << 16 | here[-2];
-    uint32_t hashes[3] = {
+    uint32_t registers = last->operands[KILN_SLOT_RESULT] |
+                         (uint32_t)last[-1].operands[KILN_SLOT_RESULT] << 8 |
+                         (uint32_t)last[-1].operands[KILN_SLOT_A] << 16;
+    uint32_t hashes[SEARCHES] = {
         hash3(pair, (uint32_t)here[-3] << 16 | here[-4], (uint32_t)here[-5] << 16 | here[-6]),
         hash2(pair, last->immediate),
-        hash3(pair + last->immediate, kiln_load32(last->operands),
-              last->operands[KILN_SLOT_RESULT]),
+        hash3(pair + last->immediate, kiln_load32(last->operands), registers),
     };
     match_pointer *first = &m->pointers[0];
     if (m->anchor != 0) {
-        bool is_on_reference = first->next - m->anchor + 256 < 512 && first->shape_hits >> 13 == 7;
+        bool is_on_reference = first->next - m->anchor + 256 < 512 && has_three_hits(first);
         m->anchor = is_on_reference ? first->next : m->anchor + 1;
         if (count_ones(first->shape_hits >> 12) <= 2)
             search_reference(m, now);
     }
     UNROLL for (unsigned k = 0; k < SEARCHES; k++) {
-        uint32_t *seen = &m->last_seen[k * (m->seen_mask + 1) + (hashes[k] & m->seen_mask)],
-                 place = 0;
+        uint32_t *seen = &m->last_seen[k * (m->seen_mask + 1) + (hashes[k] & m->seen_mask)];
         match_pointer *pointer = &m->pointers[k % POINTERS];
-        if (pointer->exact_run == 0 && (STRONG || pointer->shape_hits >> 13 != 0xffffU >> 13))
-            place = *seen;
+        /* The one pointer of `smallest` leaves code of the right shapes for an exact copy only. */
+        bool wants_copy = !STRONG && k == SEARCH_OPERANDS;
+        bool is_content =
+            pointer->exact_run > 0 || (!STRONG && !wants_copy && has_three_hits(pointer));
+        uint32_t place = is_content ? 0 : *seen;
         *seen = now;
-        if (place != 0 && place != pointer->next)
+        if (place == 0 || place == pointer->next)
+            continue;
+        if (wants_copy)
+            consider_copy(pointer, &m->history, now, place);
+        else
             consider_place(pointer, &m->history, &m->dictionary, now, place,
-                           k == 1 ? (STRONG ? 5 : 0) : (STRONG ? 3 : 0));
+                           k == SEARCH_IMMEDIATE ? (STRONG ? 5 : 0) : (STRONG ? 3 : 0));
     }
 }
 

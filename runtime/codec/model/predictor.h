@@ -59,17 +59,18 @@ enum {
     EVIDENCE_MASK = (1 << EVIDENCE_BITS) - 1,
     MOST_EVIDENCE = 1000,
     SIGHTING_CLASSES = 4,
-    QUICK_WEIGHTS = 1 << 17,
 };
 
 #define HALVING_STEP 4271771996U /* 2^(-1/128), in 32 fractional bits */
 
 typedef struct {
-    uint32_t weight;
 #if KILN_MODEL_STRONG
+    uint32_t weight;
     int16_t share; /* of ones, less a half, in 65,536ths */
     uint8_t sightings;
     uint8_t check; /* more bits of the context, to notice when another has taken the cell */
+#else
+    int16_t weight; /* in 2,048ths of a bit */
 #endif
 } context_cell;
 
@@ -84,7 +85,6 @@ typedef struct {
     context_cell *cells;
     size_t cell_mask;
     mixer *mixers;
-    int16_t weights[STRONG ? 1 : QUICK_WEIGHTS];
     uint16_t probabilities[2 * ODDS_LIMIT]; /* by odds */
     uint16_t rates[EVIDENCE_MASK + 1];      /* by evidence, in 1,024ths */
     int16_t odds[STRONG ? 4096 : 1];        /* by probability, in 4,096ths */
@@ -162,8 +162,6 @@ static inline bool start_predictor(predictor *p, unsigned table_bits, const uint
                                    size_t in_size) {
     start_coder(&p->coder, in, in_size);
     fill_tables(p);
-    if (!STRONG)
-        return true;
     p->cell_mask = ((size_t)1 << table_bits) - 1;
     p->cells = kiln_allocate_table((p->cell_mask + 1) * sizeof *p->cells);
     p->mixers = STRONG ? calloc((size_t)FIELD_COUNT * MIXERS_PER_FIELD, sizeof *p->mixers) : NULL;
@@ -250,7 +248,7 @@ OUT_OF_LINE bool decide(predictor *p, const decision *d, bool bit) {
     bit = code_bit(&p->coder, (uint32_t)probability, bit);
 
     int32_t error = (bit ? CERTAIN : 0) - probability;
-    if (abs(error) < (STRONG ? 600 : 300))
+    if (abs(error) < (STRONG ? 400 : 300))
         return bit;
 
     int32_t step = error * ((STRONG ? 22 : 12) + 4000 / (mix->uses + 100)) >> 6;
@@ -276,7 +274,7 @@ INLINE bool decide(predictor *p, const decision *d, bool bit) {
     int16_t *weights[MOST_CONTEXTS];
     int32_t sum = 0;
     UNROLL for (unsigned i = 0; i < d->count; i++) {
-        weights[i] = &p->weights[d->contexts[i] % QUICK_WEIGHTS];
+        weights[i] = &p->cells[d->contexts[i] & p->cell_mask].weight;
         sum += *weights[i];
     }
     int32_t probability =
@@ -284,8 +282,7 @@ INLINE bool decide(predictor *p, const decision *d, bool bit) {
     bit = code_bit(&p->coder, (uint32_t)probability, bit);
     int32_t error = (bit ? CERTAIN : 0) - probability;
     int32_t step = (error * (STRONG ? 900 : 1100) + CERTAIN / 2) >> 16;
-    UNROLL for (unsigned i = 0; i < d->count; i++) * weights[i] =
-        (int16_t)(*weights[i] + (0 && *weights[i] == 0 ? step * 0 : step));
+    UNROLL for (unsigned i = 0; i < d->count; i++) * weights[i] = (int16_t)(*weights[i] + step);
     return bit;
 }
 

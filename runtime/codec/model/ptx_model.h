@@ -87,7 +87,7 @@ static inline bool start_ptx_model(ptx_model *m, value_coder *values, byte_model
                                    unsigned size_class) {
     m->values = values;
     m->bytes = bytes;
-    m->seen_mask = (1U << clamp((int32_t)size_class - 4, 10, 18)) - 1;
+    m->seen_mask = (1U << table_bits(size_class - 4, 10, 18)) - 1;
     m->last_seen = calloc(2 * ((size_t)m->seen_mask + 1), sizeof *m->last_seen);
     if (!m->last_seen || !KILN_RESERVE(m->lines, LINE_MARGIN + 1) ||
         !KILN_RESERVE(m->shape_uses, 1))

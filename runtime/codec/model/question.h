@@ -18,7 +18,6 @@ enum {
     MOST_FACTS = STRONG ? 8 : 4,
     MOST_RECALLS = 4,
     HIT_RATE_BITS = 15,
-    TALLIES = 1 << 13,
 };
 
 /* The value that last followed some context. */
@@ -32,7 +31,8 @@ typedef struct {
     predictor bits;
     recollection *memory;
     size_t memory_mask;
-    tally tallies[STRONG ? 1 : TALLIES];
+    tally *tallies;
+    size_t tally_mask;
     uint16_t
         hit_rates[STRONG ? 1 << HIT_RATE_BITS : 1]; /* by standing, in 65,536ths, XOR a quarter */
 } value_coder;
@@ -47,23 +47,32 @@ typedef struct {
 
     uint32_t candidate;
     uint32_t backers, refuted; /* sets of guesses: those for the candidate, and those found wrong */
+    unsigned leader;           /* the guess that put the candidate forward */
     unsigned asked;
     uint32_t votes[STRONG ? MOST_GUESSES : 1], candidate_votes;
 } question;
 
+/* Tables grow with the input, within limits. `wanted` may have wrapped below zero. */
+static inline unsigned table_bits(unsigned wanted, int32_t least, int32_t most) {
+    return (unsigned)clamp((int32_t)wanted, least, most);
+}
+
 /* False if there is no memory. Either way, call free_value_coder() after. `c` starts as zeros. */
 static inline bool start_value_coder(value_coder *c, unsigned size_class, const uint8_t *in,
                                      size_t in_size) {
-    unsigned table_bits = STRONG ? (unsigned)clamp((int32_t)size_class + 2, 14, 21)
-                                 : (unsigned)clamp((int32_t)size_class - 1, 14, 18);
-    c->memory_mask = ((size_t)1 << (table_bits - (STRONG ? 4 : 3))) - 1;
+    unsigned cell_bits =
+        STRONG ? table_bits(size_class + 2, 14, 21) : table_bits(size_class - 5, 16, 18);
+    c->memory_mask = ((size_t)1 << (cell_bits - 3)) - 1;
     c->memory = kiln_allocate_table((c->memory_mask + 1) * sizeof *c->memory);
-    return start_predictor(&c->bits, table_bits, in, in_size) && c->memory;
+    c->tally_mask = STRONG ? 0 : ((size_t)1 << table_bits(size_class - 9, 13, 14)) - 1;
+    c->tallies = kiln_allocate_table((c->tally_mask + 1) * sizeof *c->tallies);
+    return start_predictor(&c->bits, cell_bits, in, in_size) && c->memory && c->tallies;
 }
 
 static inline void free_value_coder(value_coder *c) {
     free_predictor(&c->bits);
     free(c->memory);
+    free(c->tallies);
 }
 
 INLINE void start_question(question *q, field_name field, uint32_t topic) {
@@ -75,7 +84,7 @@ INLINE void start_question(question *q, field_name field, uint32_t topic) {
 
 INLINE void add_guess(question *q, uint32_t value, uint32_t standing) {
     q->guesses[q->guess_count] = value;
-    q->standings[q->guess_count] = hash3(standing, q->guess_count, q->field);
+    q->standings[q->guess_count] = STRONG ? hash3(standing, q->guess_count, q->field) : standing;
     q->guess_count++;
 }
 
@@ -138,6 +147,7 @@ INLINE_FOR_SPEED bool next_candidate(value_coder *c, question *q, unsigned most_
         if (q->asked > 0 && q->candidate_votes < 2)
             return false;
     }
+    q->leader = best;
     q->candidate = q->guesses[best];
     q->backers = 0;
     UNROLL_FOR_SPEED for (unsigned i = 0; i < q->guess_count; i++) q->backers |=
@@ -159,7 +169,7 @@ INLINE_FOR_SPEED void start_asking(const question *q, decision *d) {
         add_context(d, hash2(q->backers, q->refuted));
     } else {
         start_decision(d, q->field, 0);
-        add_context(d, q->standings[__builtin_ctz(q->backers)]);
+        add_context(d, hash2(q->standings[q->leader], q->leader));
     }
     add_context(d, hash3(q->backers, is_later, q->topic));
     uint32_t candidate = hash3(0, is_later, q->candidate + 1);
@@ -204,7 +214,7 @@ INLINE uint32_t code_nibble(value_coder *c, const question *q, uint32_t row, uin
     tally *tallies[1 + MOST_FACTS], sum = one_each;
     row += hash2(q->field, 99);
     UNROLL for (unsigned i = 0; i <= q->fact_count; i++) {
-        tallies[i] = &c->tallies[(i == 0 ? row : q->facts[i - 1] + row + i * 997) % TALLIES];
+        tallies[i] = &c->tallies[(i == 0 ? row : q->facts[i - 1] + row + i * 997) & c->tally_mask];
         add_tally(&sum, tallies[i]);
     }
     symbol = code_symbol(&c->bits.coder, &sum, symbol);

@@ -40,19 +40,12 @@ INLINE void sort_into_columns(register_use *use, uint32_t number) {
 
 enum { QUEUE_LENGTH = 8 };
 
-/* The files that queues and limits are kept for. */
-enum { BANK_VECTOR, BANK_UNIFORM, BANK_OTHER, BANKS };
-
 typedef struct {
     register_use uses[KILN_REGISTERS];
     /* Queues of eight different registers, the newest in the lowest byte. */
     uint64_t results[BANKS], deaths[BANKS];
     uint32_t highest[BANKS];
 } register_state;
-
-INLINE unsigned bank_of(uint32_t file) {
-    return (unsigned)(file >= KILN_FILE_UNIFORM) + (file >= KILN_FILE_PREDICATE);
-}
 
 INLINE uint64_t move_to_front(uint64_t queue, uint32_t number) {
     const uint64_t ones = 0x0101010101010101U;
@@ -78,7 +71,7 @@ INLINE void note_read(register_state *state, const shape_entry *shape, unsigned 
         use[i].dying = dying;
         sort_into_columns(&use[i], number + i);
     }
-    uint64_t *deaths = &state->deaths[bank_of(format.file)];
+    uint64_t *deaths = &state->deaths[shape->banks[slot]];
     *deaths = dying ? move_to_front(*deaths, number) : *deaths;
 }
 
@@ -86,7 +79,7 @@ INLINE void note_write(register_state *state, instruction *history, const shape_
                        unsigned slot, uint32_t number, uint32_t now) {
     kiln_slot_format format = shape->format.slots[slot];
     register_use *use = &state->uses[format.file + number];
-    unsigned bank = bank_of(format.file);
+    unsigned bank = shape->banks[slot];
     for (unsigned i = format.span; i-- > 0;) {
         history[use[i].touched].last_reads |= (uint8_t)((use[i].reads > 0) << use[i].slot);
         use[i] = (register_use){
@@ -108,11 +101,11 @@ INLINE uint32_t class_of_age(uint32_t age) {
     return age < 4 ? age : 2 * length - 2 + (age >> (length - 2) & 1);
 }
 
-/* Ten bits that tell a register's state, wherever it is. */
+/* A register's state, whichever register it is. */
 INLINE uint32_t traits_of(const register_use *use, uint32_t now) {
-    if (use->touched == 0)
-        return 1023;
-    return class_of_age(now - use->touched) | (uint32_t)use->reads << 4 |
+    uint32_t age = now - use->touched;
+    return (STRONG ? class_of_age(age) : bit_length(smaller(age, 255))) |
+           (uint32_t)(use->touched == 0) << 10 | (uint32_t)use->reads << 4 |
            (uint32_t)use->dying << 6 | (uint32_t)use->slot << 7;
 }
 
@@ -210,7 +203,7 @@ static inline void add_rare_traits(register_scales *scales, register_contest *co
          number += span)
         if (contest->uses[number].touched == 0 || contest->uses[number].dying)
             add_rare_trait(contest, number, row + rank++);
-    uint32_t highest = state->highest[bank_of(at->shape->format.slots[at->slot].file)];
+    uint32_t highest = state->highest[at->shape->banks[at->slot]];
     for (uint32_t i = 1; i <= NEAR_HIGHEST; i++)
         add_rare_trait(contest, highest + i, row + FIRST_FREE + i);
 }
@@ -259,7 +252,8 @@ OUT_OF_LINE uint32_t code_unguessed_register(value_coder *c, register_scales *sc
                                              const register_state *state, const question *q,
                                              const operand_setting *at, uint32_t number) {
     kiln_slot_format format = at->shape->format.slots[at->slot];
-    uint32_t limit = smaller(state->highest[bank_of(format.file)] + 12, (1U << format.bits) - 1);
+    uint32_t limit =
+        smaller(state->highest[at->shape->banks[at->slot]] + 12, (1U << format.bits) - 1);
     register_contest contest;
     contest.uses = &state->uses[format.file];
     contest.span = format.span;
@@ -319,7 +313,7 @@ INLINE uint32_t code_unguessed_register(value_coder *c, register_scales *scales,
     (void)scales;
     (void)asked;
     kiln_slot_format format = at->shape->format.slots[at->slot];
-    unsigned bank = bank_of(format.file);
+    unsigned bank = at->shape->banks[at->slot];
     uint32_t use = at->shape->is.opcode * 8U + at->slot, mask = (1U << format.bits) - 1;
     uint64_t queue = at->slot < KILN_SLOT_RESULT ? state->results[bank] : state->deaths[bank];
     uint32_t way = AS_IT_IS;

@@ -106,7 +106,7 @@ INLINE uint32_t dependence_of(const scoreboard *board, const shape_entry *shape,
         uint32_t number = register_in(shape, of, slot), age = board->cycle - board->written[number];
         /* Most results take up to 6 cycles. Guards, uniform registers and wide results take more.
          */
-        bool is_slow = slot == KILN_SLOT_GUARD || bank_of(number) == BANK_UNIFORM ||
+        bool is_slow = slot == KILN_SLOT_GUARD || shape->banks[slot] == BANK_UNIFORM ||
                        shape->format.slots[slot].span > 1;
         uint32_t reach = is_slow ? 15 : 6, closeness = age < reach ? reach - age : 0;
         if (closeness > newest[is_slow]) {
@@ -339,6 +339,14 @@ INLINE bool code_control_as_matched(value_coder *c, const scoreboard *board,
     add_context(&d, hash3(there, at->shape->is.opcode, 0));
     add_context(&d, hash3(at->here->surprises != 0, at->here[2].surprises != 0,
                           there >> BARRIERS_AT != NO_BARRIERS));
+    if (STRONG) {
+        uint32_t others = 0, needed = barriers_needed(board, at->shape, at->here);
+        for (int k = 1; k < POINTERS; k++)
+            others = others * 64 + at->likeness[k] * 2 + (at->matches[k]->control == there);
+        add_context(&d, hash2(others, 0));
+        add_context(&d, hash3(needed, control_part(there, WAIT_AT), board->pending));
+        add_context(&d, hash3(there, at->here->shape, at->here[1].shape));
+    }
     return decide(&c->bits, &d, control == there);
 }
 

@@ -15,9 +15,13 @@
 
 enum { NOWHERE = 1 /* a blank place in the history, with a blank before it */ };
 
+/* The register files, with all the small ones as one. */
+enum { BANK_VECTOR, BANK_UNIFORM, BANK_OTHER, BANKS };
+
 typedef struct {
     kiln_shape is;
     kiln_format format;
+    uint8_t masks[KILN_REGISTER_SLOTS], banks[KILN_REGISTER_SLOTS];
     uint32_t last, before_last; /* its latest uses in the history */
 } shape_entry;
 
@@ -92,6 +96,13 @@ OUT_OF_LINE uint32_t code_new_shape(value_coder *c, shape_dictionary *dictionary
     for (int slot = 0; slot < KILN_SLOTS; slot++)
         if (entry.format.slots[slot].bits == 0)
             entry.is.slots &= (uint16_t) ~(1U << slot);
+    for (int slot = 0; slot < KILN_REGISTER_SLOTS; slot++) {
+        kiln_slot_format format = entry.format.slots[slot];
+        entry.masks[slot] = (uint8_t)((1U << format.bits) - 1);
+        entry.banks[slot] = format.file == KILN_FILE_VECTOR    ? BANK_VECTOR
+                            : format.file == KILN_FILE_UNIFORM ? BANK_UNIFORM
+                                                               : BANK_OTHER;
+    }
     opcode->variants.at[opcode->variants.count++] = (uint16_t)dictionary->shapes.count;
     dictionary->shapes.at[dictionary->shapes.count] = entry;
     return (uint32_t)dictionary->shapes.count++;
