@@ -209,6 +209,10 @@ template <class Declared, class Layout> struct argument {
                       "the size of this type differs from the device's");
         std::memcpy(static_cast<void *>(&value), static_cast<const void *>(&given), sizeof value);
     }
+
+    template <class Own, std::size_t Count,
+              std::enable_if_t<stands_for<Own *, Declared, Layout>(), int> = 0>
+    argument(Own (&given)[Count]) : argument(static_cast<Own *>(given)) {}
 };
 
 } // namespace detail

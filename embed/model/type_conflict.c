@@ -114,6 +114,12 @@ static bool is_unknown(const type *of) {
     return of->kind == TYPE_INCOMPLETE || (of->kind == TYPE_UNTYPED && !of->size);
 }
 
+/* nvcc describes some enums as their integers. */
+static bool is_integer(const type *of) {
+    return of->kind == TYPE_ENUM ||
+           (of->kind == TYPE_SCALAR && !str_equal(type_scalar_class(of), "float"));
+}
+
 static const char *compare(comparison *state, type_pair pair) {
     type *a = pair.a = type_unqualified(pair.a), *b = pair.b = type_unqualified(pair.b);
     if (state->strict) {
@@ -128,7 +134,7 @@ static const char *compare(comparison *state, type_pair pair) {
     if (is_record(a) && is_record(b))
         return compare_records(state, &pair);
     if (a->kind != b->kind)
-        same = false;
+        same = same && is_integer(a) && is_integer(b);
     else if (a->kind == TYPE_SCALAR)
         same = same && str_equal(type_scalar_class(a), type_scalar_class(b));
     else if (a->kind == TYPE_ENUM && same)

@@ -52,7 +52,8 @@ struct Shared : virtual A { int w; };
 struct Members { int A::*data; void (A::*method)(); void (*function)(int); union { int i; float f; }; dim3 d; };
 struct Tail { int n; float rest[]; };
 enum class Sign : signed char { Minus = -1, Plus = 1 };
-__global__ void k(B b, MoreBits m, Packed p, Shared *s, Members e, Tail *t, Sign g, __int128 w) { t->n = s->w + s->x; }
+enum class Handle : long {};
+__global__ void k(Handle h, B b, MoreBits m, Packed p, Shared *s, Members e, Tail *t, Sign g, __int128 w) { t->n = s->w + s->x; }
 """
 
 

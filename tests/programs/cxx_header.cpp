@@ -55,10 +55,10 @@ static void templates() {
 
 static void own_types() {
     unsigned long values[2] = {0, 5};
-    geo::Shift shift = {0, 2};
+    geo::Shift shifts[] = {{0, 2}};
     int count = 0;
     OK((demo::apply<geo::Add, unsigned long>(device, one, geo::View<unsigned long>{values, 2},
-                                             &shift)));
+                                             shifts)));
     using Shorts = geo::View<const unsigned short>;
     OK(demo::last<Shorts>(device, one, Shorts{nullptr, 9}, &count));
     EXPECT(values[1] == 7 && count == 9);
