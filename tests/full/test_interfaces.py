@@ -122,6 +122,17 @@ def test_static_instances_are_apart_and_others_shared(project, target):
                                     "OK(demo_fill_int(device, &one, x + 2)); EXPECT(x[0] == 1 && x[1] == 2 && x[2] == 1);"))
 
 
+def test_a_large_static_template_keeps_its_types(project):
+    """nvcc leaves a large parameter out of DWARF if it is unused, as it is once kiln has emptied the body."""
+    project.library({"k.cu": """struct Op { struct Params { volatile float *x; char more[360]; }; };
+        template <class O> static __global__ void k(typename O::Params params) {
+        #pragma unroll
+            for (int i = 0; i < 1000; i++) params.x[i] += i;
+        }
+        template __global__ void k<Op>(Op::Params);"""}, "sm_80").make()
+    assert "demo_Op_Params params)" in (project / "build/embed/demo.h").read_text()
+
+
 def test_a_static_kernel_of_relocatable_code_has_its_types(project):
     source = "struct P { int a; };\nstatic __global__ void k(P p, int *o) { *o = p.a; }\nvoid run() { k<<<1, 1>>>(P{}, 0); }"
     project.library({"k.cu": source}, "sm_80", "demo.relocatable := k.cu").make()

@@ -89,7 +89,8 @@ static job with_phase(const job *step, const char *phase) {
 static bool declares_every_kernel(signatures found, const ir_module *ptx) {
     map keys = {0};
     EACH(i, found)
-        map_tally(&keys, found.at[i]->key);
+        if (found.at[i]->from_source) /* nvcc leaves a large, unused parameter out of DWARF */
+            map_tally(&keys, found.at[i]->key);
     EACH(i, ptx->symbols) {
         const ir_symbol *symbol = &ptx->symbols.at[i];
         if (symbol->kind == IR_KERNEL && symbol->defined &&
