@@ -9,11 +9,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import BENCH, KILN, WORK, Row, Unavailable, nvcc, timed, tool
 
-ROUNDS = 4
+ROUNDS = 5
 UNTOUCHED = "the untouched binary"
 
 FIRST_STEPS = """
@@ -82,6 +83,13 @@ def shrink_measured(source: Path, output: Path) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
 
 
+def first_steps(copy: Path) -> dict[str, float]:
+    """Python looks for torch in its working folder first."""
+    python = [sys.executable, "-E", "-X", f"pycache_prefix={copy}/byte-code"]
+    figures: dict[str, float] = json.loads(timed(*python, "-c", FIRST_STEPS, cwd=copy).output.splitlines()[-1])
+    return figures
+
+
 def pytorch() -> Iterator[Row]:
     tool("nvidia-smi")
     torch = importlib.util.find_spec("torch")
@@ -96,15 +104,18 @@ def pytorch() -> Iterator[Row]:
         link_torch(packages, copy)
         (copy / library).unlink()
     shutil.copy(packages / library, folder / "untouched" / library)
-    seconds, gigabytes = shrink_measured(folder / "untouched" / library, folder / "shrunk" / library)
+    (folder / "output").mkdir()
+    seconds, gigabytes = shrink_measured(folder / "untouched" / library, folder / "output")
+    # Both are copied alike, since how a file was written decides how much of it one page fault maps.
+    shutil.copytree(folder / "output", folder / "shrunk/torch/lib", dirs_exist_ok=True)
     yield Row(f"shrinking libtorch_cuda.so on {len(os.sched_getaffinity(0))} cores", "s", seconds)
     yield Row("shrinking libtorch_cuda.so: peak memory", "GB", gigabytes)
     ours, theirs = ((copy / library).stat().st_size / 1e6 for copy in copies)
     yield Row("shrunk: libtorch_cuda.so", "MB", ours, theirs, UNTOUCHED)
 
-    # Python looks in its working folder first. The first round fills the page cache.
-    rounds = [[json.loads(timed(sys.executable, "-c", FIRST_STEPS, cwd=copy).output.splitlines()[-1]) for copy in copies]
-              for _ in range(1 + ROUNDS)][1:]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(first_steps, copies))  # fills the caches of pages and of Python's byte code
+    rounds = [[first_steps(copy) for copy in copies] for _ in range(ROUNDS)]
     for key, measure, unit in (("import", "import torch", "s"), ("imported", "resident after import torch", "MB"),
                                ("steps", "PyTorch's first ResNet step, transformer layer and sort", "s"),
                                ("used", "resident after those steps", "MB")):

@@ -155,7 +155,7 @@ void *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor) {
         register_with_runtime(module, wrapper);
     }
     kiln_lock_release(&kiln_shim_lock);
-    return module; /* NOLINT(clang-analyzer-unix.Malloc): its binary still holds it */
+    return module;
 }
 
 static kiln_shim_call *add_call(kiln_shim_module *module, kiln_shim_entry entry,
@@ -203,6 +203,7 @@ char kiln_shim_initialize(void *handle, kiln_shim_entry entry) {
     kiln_lock_release(&kiln_shim_lock);
     if (!awake)
         return 0;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): its binary still holds the module */
     return ((char (*)(void *))runtime_of(module)->real[entry])(module->handle);
 }
 
