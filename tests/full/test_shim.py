@@ -237,6 +237,21 @@ def test_a_preloaded_replacement_with_no_symbol_versions_gets_every_call(build, 
     assert build.compare("chevrons", "occupancy", LD_PRELOAD=replacement, **binding).copies == [replacement.name] * 2
 
 
+def test_the_shims_of_two_versions_share_a_process(builds, project):
+    """The other version is this one under new names. "kjKn" has the hash of "kiln" in a symbol table."""
+    cuda = builds("cuda13")
+    ours = cuda.shrunk[cuda.shared]
+    (shim,) = ours.parent.glob("libkiln-shim-*")
+    prefix = shim.stem.replace("libkiln-shim-", "kiln").encode() + b"_"
+    script = project.write("private.map", "{ global: chevrons; local: *; };")
+    theirs = shrink(cuda.link("older/older.so", f"-Wl,--version-script,{script}"))
+    for path in theirs, shim:
+        contents = path.read_bytes().replace(prefix, b"kjKn" + prefix[4:]).replace(b"libkiln-shim", b"libkjKn-shim")
+        project.write(path.name.replace("kiln", "kjKn"), contents)
+    outcome = cuda.run(cuda.steps, f"global={ours}", "address", f"open={project / theirs.name}", "chevrons", LD_DEBUG="files")
+    assert outcome.values == [(0, 0)] * 2 and len(set(re.findall(r"calling init: .*/(lib\w+-shim)", outcome.output))) == 2
+
+
 def test_a_preloaded_tracer_still_sees_the_launches(builds, project):
     project.write("tracer.c", '#include <stdio.h>\nint cudaLaunchKernel(void) { dprintf(1, "traced\\n"); return 0; }')
     project.run("cc", "-shared", "-fPIC", "tracer.c", "-o", "tracer.so")
