@@ -28,8 +28,8 @@ def stored(ir):
 HOST_HALF = """#include <cuda_profiler_api.h>
     #include <cuda_runtime_api.h>
     #include <omp.h>
-    #ifndef __DRIVER_TYPES_H__
-    #error helper_cuda.h would offer nothing
+    #if !defined(__DRIVER_TYPES_H__) || !defined(__CUDACC__)
+    #error helper_cuda.h and helper_math.h look for these
     #endif
     __global__ void k(int *x) { x[0] = 1; }
     cudaError_t start(int *x, cudaStream_t stream) {
@@ -237,9 +237,9 @@ def test_a_setting_gives_cuda_arch_a_value(project):
 
 @pytest.mark.parametrize("target", ["host", "gfx90a"])
 @pytest.mark.parametrize("source, words", [
-    ('\n__global__ void k(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }', "k.cu:2: inline assembly (asm): it builds only"),
+    ('\n__global__ void k(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }', "k.cu:2: error: inline assembly"),
     ("__global__ void k(float *p, unsigned long long t) { *p = tex2D<float>(t, 0, 0); }", "textures and surfaces (tex2D)"),
-    ("#include <mma.h>\n__global__ void k() { nvcuda::wmma::fragment<void> f; }", "k.cu:2: tensor cores"),
+    ("#include <mma.h>\n__global__ void k() { nvcuda::wmma::fragment<void> f; }", "k.cu:2: error: tensor cores"),
     ("#include <cuda/barrier>\n__global__ void k() { cuda::barrier<0> b; }", "barriers (cuda::barrier)"),
     ("#include <cutlass/absent.h>", "template libraries (CUB, Thrust, CUTLASS, libcu++) (cutlass/absent.h)"),
     ("#include <absent.h>", "not installed (absent.h)"),

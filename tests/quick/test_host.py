@@ -20,8 +20,8 @@ def test_clang_builds_host_images(project):
 
 
 @pytest.mark.parametrize("source, words", [
-    ('__global__ void k(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }', "k.cu:1: inline assembly"),
-    ("__global__ void __cluster_dims__(2) k() {}", "k.cu:1: clusters"),
+    ('__global__ void k(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }', "k.cu:1: error: inline assembly"),
+    ("__global__ void __cluster_dims__(2) k() {}", "k.cu:1: error: clusters"),
     ("template <class F> __global__ void k(F f) { f(); } void f() { k<<<1, 1>>>([] {}); }", "takes a lambda"),
     ("int made(); __device__ int value = made();", "k.cu:1"),
     ("__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }", "kiln_host_has_no_launch_from_a_kernel"),

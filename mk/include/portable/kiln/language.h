@@ -11,9 +11,9 @@
 #include <cuda_runtime.h>
 
 /* Last, so that the vendors' headers do not take it for a sign of nvcc. */
-#ifdef KILN_CUDA_ARCH
-#define __CUDA_ARCH__ KILN_CUDA_ARCH
 #ifndef __CUDACC__
 #define __CUDACC__ 1
 #endif
+#ifdef KILN_CUDA_ARCH
+#define __CUDA_ARCH__ KILN_CUDA_ARCH
 #endif
