@@ -8,6 +8,7 @@
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
 
 enum { FATBIN_VERSION = 1, FATBIN_ENTRY_VERSION = 0x101, FATBIN_ALIGN = 8 };
+enum { FATBIN_FIRST_PTX_ISA = 10 };
 enum { FATBIN_PTX = 1, FATBIN_CUBIN = 2, FATBIN_LTO_IR = 8 };
 enum {
     FATBIN_64_BIT = 0x1,
@@ -35,7 +36,8 @@ typedef struct {
     uint16_t minor, major; /* of the PTX ISA or the ELF ABI */
     uint32_t architecture;
     uint32_t name, name_size;
-    uint64_t flags, reserved;
+    uint64_t flags;
+    uint64_t key;  /* of an obfuscated payload, or 0 */
     uint64_t size; /* once expanded, or 0 */
 } fatbin_entry;
 
