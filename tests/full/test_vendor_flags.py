@@ -86,6 +86,10 @@ def recorded(project, *settings):
     return output, commands
 
 
+def without_depfile(words):
+    return [word for word in words if word not in ("-MD", "-MF") and not word.endswith(".d")]
+
+
 def in_groups(options, accepted):
     """As few groups as a first fit gives, each of which the driver accepts as a whole."""
     groups = []
@@ -124,8 +128,8 @@ def test_each_of_nvccs_options_reaches_the_tools_that_nvcc_gives_it_to(project, 
         assert "warning" not in output
         for tool in ("preprocessor", "cicc"):
             theirs = dry_run(project, *front, *flags)[tool] - dry_run(project, *front)[tool]
-            without_listing = [[word for word in command["nvcc"] if word not in ("-MD", "-MF") and not word.endswith(".d")] for command in (commands, plain)]
-            assert dry_run(project, *without_listing[0])[tool] - dry_run(project, *without_listing[1])[tool] == theirs
+            ours = dry_run(project, *without_depfile(commands["nvcc"]))[tool] - dry_run(project, *without_depfile(plain["nvcc"]))[tool]
+            assert ours == theirs, tool
         for tool, route in (("ptxas", assemble), ("nvlink", link)):
             theirs = dry_run(project, *route, *flags)[tool] - dry_run(project, *route)[tool]
             ours = bag(commands[tool][1:]) - bag(plain[tool][1:])
@@ -135,6 +139,9 @@ def test_each_of_nvccs_options_reaches_the_tools_that_nvcc_gives_it_to(project, 
             assert +ours == +theirs, tool
 
 
+# Options that ask for another kind of output, or another processor.
+NO_COMPILATION = re.compile(r"--?(print|help|version|dump|mcpu|target|emit-|extract-api|analyze$|module-file-info|verify-pch"
+                            r"|rewrite-|precompile|migrate|fmodule-header)")
 # What clang also hands to a run on IR, where only a parser of source would look at it. "1" is a value.
 FOR_THE_PARSER = {"-std=1", "--vfsoverlay", "-fdebug-compilation-dir=1", "-fmodules-user-build-path", "-fobjc-arc-exceptions", "-load", "1"}
 
@@ -172,9 +179,10 @@ def test_the_back_end_gets_what_clangs_device_job_would_and_no_more(project, mon
     clang = need("clang-19")
     monkeypatch.chdir(project.path)
     project.library({"k.ll": LLVM}, "gfx942", f"KILN_CLANG := {clang}")
-    source = [clang, "-x", "hip", "--offload-arch=gfx942", "--cuda-device-only", "-nogpulib", "-nogpuinc", "-fuse-cuid=none", "-O3", "-c", "/dev/null"]
+    source = [clang, "-x", "hip", "--offload-arch=gfx942", "--cuda-device-only", "-nogpulib", "-nogpuinc", "-fuse-cuid=none",
+              "-O3", "-c", "/dev/null"]
     whole = [clang, "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O3", "-c", "-x", "ir", "/dev/null"]
-    options = [option for option in clang_options(clang) if not re.match(r"--?(print|help|version|dump|mcpu|target|emit-|extract-api|analyze$|module-file-info|verify-pch|rewrite-|precompile|migrate|fmodule-header)", option[0])]
+    options = [option for option in clang_options(clang) if not NO_COMPILATION.match(option[0])]
     groups = [group for start in range(0, len(options), 150)
               for group in accepted_groups(options[start:start + 150], lambda flags: jobs(*source, *flags)[0])]
     assert sum(map(len, groups)) > 700
@@ -203,7 +211,8 @@ def test_no_value_of_clangs_is_taken_for_an_option(project, compiler):
 
 
 def test_amds_linker_gets_its_flags_on_both_routes(project):
-    project.library({"k.cu": fill("k")}, "gfx942", "demo.hip_flags := -O1 -Xarch_host -O0 -march=native -Xoffload-linker --build-id -mllvm -amdgpu-early-inline-all=true")
+    project.library({"k.cu": fill("k")}, "gfx942", "demo.hip_flags := -O1 -Xarch_host -O0 -march=native "
+                    "-Xoffload-linker --build-id -mllvm -amdgpu-early-inline-all=true")
     for settings, wanted in (([], "--build-id"), (["demo.relocatable=k.cu"], "-plugin-opt=-amdgpu-early-inline-all=true")):
         lines = project.make("kernels", "V=1", *settings).splitlines()
         assert all(wanted in line for line in lines if "ld.lld" in line)

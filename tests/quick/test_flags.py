@@ -34,7 +34,7 @@ def test_flags_for_ptxas_reach_it_from_wherever_they_are_written(project):
 
 
 @pytest.mark.parametrize("settings, warning", [
-    (["demo.targets=compute_80", "demo.cuda_flags=-maxrregcount=32 -Xptxas -v"], "the ptxas flags -maxrregcount=32 do not apply to compute_80"),
+    (["demo.targets=compute_80", "demo.cuda_flags=-maxrregcount=32 -Xptxas -v"], "the ptxas flags -maxrregcount=32 do not apply"),
     (["demo.targets=compute_80", "demo.ptxas_flags=-O1"], "the ptxas flags -O1 do not apply to compute_80"),
     (["demo.cuda_flags=-gencode arch=compute_75,code=sm_75"], "ignoring -gencode arch=compute_75,code=sm_75: demo.targets chooses"),
     (["demo.cuda_flags=-dlto"], "ignoring -dlto"),

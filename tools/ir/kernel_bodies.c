@@ -20,8 +20,10 @@ static const char *emptied(span body) {
 static bool take_global_attribute(lexer *in) {
     if (!span_is(lex_take(in).text, "__attribute__"))
         return false;
-    return lex_accept(in, "(") && lex_accept(in, "(") && lex_accept(in, "global") &&
-           lex_accept(in, ")") && lex_accept(in, ")");
+    static const char *const rest[] = {"(", "(", "global", ")", ")"};
+    for (size_t i = 0; i < COUNT_OF(rest); i++)
+        TRY(lex_accept(in, rest[i]));
+    return true;
 }
 
 bool kernel_bodies_remove(const char *path, span preprocessed, span *out) {

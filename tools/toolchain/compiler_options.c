@@ -74,7 +74,7 @@ static bool parse_at_depth(option_syntax syntax, strings words, compiler_options
     for (size_t i = 0; i < words.count;) {
         compiler_option option;
         TRY(read_option(syntax, words, &i, &option));
-        if (option.role != ROLE_OPTIONS_FILE) {
+        if (option.role != ROLE_OPTIONS_FILE || !option.value) {
             PUSH(*out, option);
             continue;
         }

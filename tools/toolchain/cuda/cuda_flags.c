@@ -83,7 +83,7 @@ void cuda_record_preprocessor(recipe_draft *draft, strings command) {
     EACH(i, line)
         if (!str_equal(line.at[i], PROBE_SOURCE))
             PUSH(preprocessor, line.at[i]);
-    recipe_program(draft, preprocessor.at[0]);
+    recipe_program(draft, line.at[0]);
     toolchain_record_search_path(draft, preprocessor);
 }
 
