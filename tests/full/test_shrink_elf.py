@@ -24,9 +24,16 @@ def patchelfs():
 
 def later_edits():
     new_runtime = ["--replace-needed", "libcudart.so.13", "libcudart-0123abcd.so.13"]
-    return [["strip"], ["strip", "--strip-debug"], [need("llvm-strip-19")],
-            *([patchelf, *edit] for patchelf in patchelfs()
-              for edit in (new_runtime, ["--set-rpath", "/a/long/path/" * 30 + ":$ORIGIN"]))]
+    return [
+        ["strip"],
+        ["strip", "--strip-debug"],
+        [need("llvm-strip-19")],
+        *(
+            [patchelf, *edit]
+            for patchelf in patchelfs()
+            for edit in (new_runtime, ["--set-rpath", "/a/long/path/" * 30 + ":$ORIGIN"])
+        ),
+    ]
 
 
 def check_shrinks(builder, path, edits=(), runner=run, page=4096):
@@ -60,9 +67,18 @@ def test_each_linkers_file_runs_and_survives_strip_and_patchelf(builder, linker,
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("flags", [
-    "-s", "-O2 -fno-plt -fcf-protection -Wl,-z,now", "-O0 -Wl,--hash-style=sysv", "-Wl,-z,noseparate-code,-z,max-page-size=0x200000",
-    "-Wl,-z,pack-relative-relocs", "-mcmodel=large", "-fuse-ld=lld -Wl,-z,max-page-size=65536,--no-rosegment"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-s",
+        "-O2 -fno-plt -fcf-protection -Wl,-z,now",
+        "-O0 -Wl,--hash-style=sysv",
+        "-Wl,-z,noseparate-code,-z,max-page-size=0x200000",
+        "-Wl,-z,pack-relative-relocs",
+        "-mcmodel=large",
+        "-fuse-ld=lld -Wl,-z,max-page-size=65536,--no-rosegment",
+    ],
+)
 def test_link_options(builder, flags, kind):
     check_shrinks(builder, builder.program(f"options/{kind}", *KINDS[kind], *flags.split()), [["strip"]], page=65536)
 
@@ -79,7 +95,9 @@ def test_a_file_that_patchelf_has_edited(builder, kind, which):
 def test_a_program_links_against_a_shrunk_library_and_lends_it_its_search_path(builder):
     shrunk, _ = shrink(builder.library("linked/libk.so"))
     builder.project.write("user.c", "int use_modules(void); int main(void) { return use_modules(); }")
-    builder.project.run("cc", "user.c", shrunk, f"-Wl,--disable-new-dtags,-rpath,{builder.runtime.parent}", "-o", "user")
+    builder.project.run(
+        "cc", "user.c", shrunk, f"-Wl,--disable-new-dtags,-rpath,{builder.runtime.parent}", "-o", "user"
+    )
     assert run(builder.project / "user", env={"DOUBLE_DEVICES": "sm_86"}).count("uses put from sm_86") == 2
 
 
@@ -91,13 +109,19 @@ def test_bytes_after_the_end_stay_at_the_end(builder):
 
 def test_aarch64_with_64_kib_pages(project, tmp_path):
     def emulated(*command, env):
-        return qemu("-p", "65536", "-E", f"LD_LIBRARY_PATH={env['LD_LIBRARY_PATH']}", *command, env={"DOUBLE_DEVICES": "sm_86"})
+        return qemu(
+            "-p", "65536", "-E", f"LD_LIBRARY_PATH={env['LD_LIBRARY_PATH']}", *command, env={"DOUBLE_DEVICES": "sm_86"}
+        )
 
     builder = Builder(project, need("aarch64-linux-gnu-gcc"))
     (project / "linkers").mkdir()
     (project / "linkers/ld.lld").symlink_to(need("ld.lld"))
     with installed("aarch64-linux", tmp_path / "prefix"):
-        for flags in (["-fuse-ld=bfd"], ["-fuse-ld=gold", "-O2"], ["-fuse-ld=lld", "-Blinkers", "-mbranch-protection=standard"]):
+        for flags in (
+            ["-fuse-ld=bfd"],
+            ["-fuse-ld=gold", "-O2"],
+            ["-fuse-ld=lld", "-Blinkers", "-mbranch-protection=standard"],
+        ):
             for kind in KINDS:
                 path = builder.program(f"in/{kind}", *KINDS[kind], *flags)
                 shrunk = check_shrinks(builder, path, [["aarch64-linux-gnu-strip"]], emulated, 65536)
@@ -115,9 +139,13 @@ def test_more_than_2_gib(project):
     project.write("header", large)
     project.write("small", small)
     project.write("last.ld", "SECTIONS { .nv_fatbin ALIGN(0x1000) + 0x1000 : { *(.nv_fatbin) } } INSERT AFTER .bss;")
-    directives = r'.incbin \"header\"; .zero %d; ' % size * 2 + r'.incbin \"small\"'
-    path = builder.library("libk.so", "-Wl,-T,last.ld", second=[f'-DDIRECTIVES="{directives}"'],
-                           fatbins=[module_fatbin(0), fatbin([], 2 * (len(large) + size) + len(small))])
+    directives = r".incbin \"header\"; .zero %d; " % size * 2 + r".incbin \"small\""
+    path = builder.library(
+        "libk.so",
+        "-Wl,-T,last.ld",
+        second=[f'-DDIRECTIVES="{directives}"'],
+        fatbins=[module_fatbin(0), fatbin([], 2 * (len(large) + size) + len(small))],
+    )
     (project / "1.o").unlink()
     assert path.stat().st_size > 1 << 31
     before = builder.transcript(path)

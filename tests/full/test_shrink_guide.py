@@ -13,6 +13,11 @@ def test_the_guide(project, monkeypatch):
     for piece in manual.pieces("docs/shrink.md"):
         if piece["text"]:
             manual.follow(project, piece)
-    assert [inspect(project / name)[0]["kind"] for name in ("out/libscale.so", "app", f"small/{WHEEL}")] == ["shrunk"] * 3
-    assert sorted(path.name for path in project.path.glob("out/*.kiln")) == ["libscale.ampere.kiln", "libscale.sm_90.kiln"]
+    assert [inspect(project / name)[0]["kind"] for name in ("out/libscale.so", "app", f"small/{WHEEL}")] == [
+        "shrunk"
+    ] * 3
+    assert sorted(path.name for path in project.path.glob("out/*.kiln")) == [
+        "libscale.ampere.kiln",
+        "libscale.sm_90.kiln",
+    ]
     assert any(name.startswith("ext.libs/libkiln-shim-") for name in read_wheel(project / "small" / WHEEL))

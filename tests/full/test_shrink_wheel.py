@@ -34,14 +34,28 @@ def shims(files):
 
 def test_every_binary_is_shrunk_and_pip_installs_them_with_one_shim(builder, library, tmp_path):
     code = library.read_bytes()
-    binaries = {"top.so": code, "ext/deep/er/_C.cpython-312.so": code, "ext.libs/libdep-1a2b.so.1": code,
-                "ext/bin/tool": builder.program("tool").read_bytes(), "ext-1.0.data/platlib/ext/more.so": code}
-    others = {"ext/__init__.py": b"", 'ext/a,"b" é.txt': b"text", "ext/host": builder.host().read_bytes(), "ext/cli.exe": b"MZ" + bytes(99),
-              "ext/broken.so": b"\x7fELF\1"}
+    binaries = {
+        "top.so": code,
+        "ext/deep/er/_C.cpython-312.so": code,
+        "ext.libs/libdep-1a2b.so.1": code,
+        "ext/bin/tool": builder.program("tool").read_bytes(),
+        "ext-1.0.data/platlib/ext/more.so": code,
+    }
+    others = {
+        "ext/__init__.py": b"",
+        'ext/a,"b" é.txt': b"text",
+        "ext/host": builder.host().read_bytes(),
+        "ext/cli.exe": b"MZ" + bytes(99),
+        "ext/broken.so": b"\x7fELF\1",
+    }
     before = wheel(tmp_path / WHEEL, {**binaries, **others, "ext-1.0.dist-info/RECORD.jws": b"{}"}, newline="\r\n")
     after, said = shrink(before)
     files = read_wheel(after)
-    assert os.listdir(after.parent) == [WHEEL] and shims(files) == ["ext.libs"] and "ext-1.0.dist-info/RECORD.jws" not in files
+    assert (
+        os.listdir(after.parent) == [WHEEL]
+        and shims(files) == ["ext.libs"]
+        and "ext-1.0.dist-info/RECORD.jws" not in files
+    )
     assert all(files[name] == contents for name, contents in others.items())
     site = install(tmp_path / "site", after)
     for name in binaries:
@@ -50,7 +64,10 @@ def test_every_binary_is_shrunk_and_pip_installs_them_with_one_shim(builder, lib
     assert [(pack["name"], pack["kind"]) for pack in inspect(after)] == [(name, "shrunk") for name in binaries]
     assert {member.date_time for member in zipfile.ZipFile(after).infolist()} == {(2024, 5, 6, 7, 8, 10)}
     again, said = shrink(after)
-    assert "already shrunk" in said and again.read_bytes() == after.read_bytes() == shrink(before, folder="b")[0].read_bytes()
+    assert (
+        "already shrunk" in said
+        and again.read_bytes() == after.read_bytes() == shrink(before, folder="b")[0].read_bytes()
+    )
 
 
 def test_a_script_gets_a_shim_beside_it(builder, library, tmp_path):
@@ -70,8 +87,14 @@ def test_beside_gives_a_wheel_for_each_group(builder, library, tmp_path):
 @pytest.mark.parametrize("order", ["shrink first", "repair first"])
 def test_auditwheel_repairs_it(builder, library, tmp_path, order):
     def repair(path):
-        run(tool("auditwheel"), "repair", "-w", tmp_path / "repaired", path,
-            env={**builder.environment(), "PATH": f"{TOOLS}/wheels/bin:{os.environ['PATH']}"})
+        run(
+            tool("auditwheel"),
+            "repair",
+            "-w",
+            tmp_path / "repaired",
+            path,
+            env={**builder.environment(), "PATH": f"{TOOLS}/wheels/bin:{os.environ['PATH']}"},
+        )
         return next((tmp_path / "repaired").iterdir())
 
     before = wheel(tmp_path / WHEEL, {"ext/k.so": library.read_bytes()})
@@ -91,7 +114,10 @@ def test_a_wheel_with_no_device_code_is_unchanged(builder, tmp_path):
 def test_a_static_runtime_is_left_with_its_remedy_or_refused_if_there_is_nothing_else(builder, library, tmp_path):
     builder.project.run("cc", *builder.objects(), "runtime/cudart.o", "-o", "static")
     static = {"ext/static": (builder.project / "static").read_bytes()}
-    assert "ext/static: its CUDA or HIP runtime is linked statically" in shrink(wheel(tmp_path / WHEEL, static), status=1)[1]
+    assert (
+        "ext/static: its CUDA or HIP runtime is linked statically"
+        in shrink(wheel(tmp_path / WHEEL, static), status=1)[1]
+    )
     after, said = shrink(wheel(tmp_path / WHEEL, {**static, "ext/k.so": library.read_bytes()}))
     assert "pkg-config --libs kiln-shrink" in said and read_wheel(after)["ext/static"] == static["ext/static"]
 
@@ -99,8 +125,12 @@ def test_a_static_runtime_is_left_with_its_remedy_or_refused_if_there_is_nothing
 def test_bad_wheels_are_refused(library, tmp_path):
     good = wheel(tmp_path / "in" / WHEEL, {"ext/k.so": library.read_bytes()}).read_bytes()
     windows = wheel(tmp_path / "in" / WHEEL, {"ext/k.pyd": b"MZ" + bytes(400) + b".nv_fatb"}).read_bytes()
-    cases = {good[:-30]: "truncated or damaged as a zip file", good[:3000] + b"damage" + good[3006:]: "ext/k.so: it is truncated or damaged",
-             good.replace(b"/RECORD", b"/DROCER"): "no wheel", windows: "ext/k.pyd is a Windows DLL"}
+    cases = {
+        good[:-30]: "truncated or damaged as a zip file",
+        good[:3000] + b"damage" + good[3006:]: "ext/k.so: it is truncated or damaged",
+        good.replace(b"/RECORD", b"/DROCER"): "no wheel",
+        windows: "ext/k.pyd is a Windows DLL",
+    }
     for contents, message in cases.items():
         (tmp_path / WHEEL).write_bytes(contents)
         assert message in shrink(tmp_path / WHEEL, status=1)[1] and not (tmp_path / "out").exists()

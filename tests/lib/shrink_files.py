@@ -24,8 +24,27 @@ def entry(target, payload, kind=None, options=b"", size=None):
     payload += b"\0" * (kind == PTX)
     payload += bytes(-len(payload) % 8)
     more = struct.pack("<II", 72, len(options)) + options + bytes(8 - len(options) % 8) if options else b""
-    return struct.pack("<HHIQIIHHIIIQQQ", kind, 0x101, 64 + len(more), size or len(payload), 0, 64 if options else 0,
-                       0, 8, int(number), 0, 0, 0x11 | SUFFIXES[suffix], 0, 0) + more + payload
+    return (
+        struct.pack(
+            "<HHIQIIHHIIIQQQ",
+            kind,
+            0x101,
+            64 + len(more),
+            size or len(payload),
+            0,
+            64 if options else 0,
+            0,
+            8,
+            int(number),
+            0,
+            0,
+            0x11 | SUFFIXES[suffix],
+            0,
+            0,
+        )
+        + more
+        + payload
+    )
 
 
 def fatbin(entries, size=None):
@@ -39,8 +58,12 @@ def images(number, targets=TARGETS, size=100_000):
 
 
 def module_fatbin(number, targets=TARGETS):
-    return fatbin([entry(target, image, options=b"-O1" * target.startswith("compute"))
-                   for target, image in images(number, targets).items()])
+    return fatbin(
+        [
+            entry(target, image, options=b"-O1" * target.startswith("compute"))
+            for target, image in images(number, targets).items()
+        ]
+    )
 
 
 class Builder:
@@ -50,17 +73,42 @@ class Builder:
         self.project, self.cc = project, cc
         self.runtime = project / "runtime/libcudart.so.13"
         project.write("runtime/versions", "libcudart.so.13 { global: *; };")
-        project.run(cc, "-D_GNU_SOURCE", "-fPIC", "-isystem", cuda_root() / "include", "-c", TESTS / "doubles/cudart.c",
-                    "-o", "runtime/cudart.o")
-        project.run(cc, "-shared", "runtime/cudart.o", "-o", self.runtime,
-                    "-Wl,-soname,libcudart.so.13,--version-script,runtime/versions,-Bsymbolic")
+        project.run(
+            cc,
+            "-D_GNU_SOURCE",
+            "-fPIC",
+            "-isystem",
+            cuda_root() / "include",
+            "-c",
+            TESTS / "doubles/cudart.c",
+            "-o",
+            "runtime/cudart.o",
+        )
+        project.run(
+            cc,
+            "-shared",
+            "runtime/cudart.o",
+            "-o",
+            self.runtime,
+            "-Wl,-soname,libcudart.so.13,--version-script,runtime/versions,-Bsymbolic",
+        )
 
     def objects(self, *flags, second=(), fatbins=None):
         """`second` is more flags for module 1."""
         for number, contents in enumerate(fatbins or [module_fatbin(0), module_fatbin(1)]):
             self.project.write(f"{number}.fatbin", contents)
-            self.project.run(self.cc, "-O1", *flags, *(second if number else ()), f"-DNUMBER={number}",
-                             f'-DFATBIN="{number}.fatbin"', "-c", SOURCES / "module.c", "-o", f"{number}.o")
+            self.project.run(
+                self.cc,
+                "-O1",
+                *flags,
+                *(second if number else ()),
+                f"-DNUMBER={number}",
+                f'-DFATBIN="{number}.fatbin"',
+                "-c",
+                SOURCES / "module.c",
+                "-o",
+                f"{number}.o",
+            )
         self.project.run(self.cc, *flags, "-c", SOURCES / "main.c", "-o", "main.o")
         return ["main.o", "0.o", "1.o"]
 
@@ -81,17 +129,23 @@ class Builder:
     def host(self):
         """A program that loads the library that it is given, and uses its modules."""
         if not (self.project / "host").exists():
-            self.project.write("host.c", """#include <dlfcn.h>\n#include <stdio.h>
+            self.project.write(
+                "host.c",
+                """#include <dlfcn.h>\n#include <stdio.h>
 int main(int count, char **words) { void *library = dlopen(words[1], RTLD_NOW);
-    return library ? ((int (*)(void))dlsym(library, "use_modules"))() : puts(dlerror()); }""")
+    return library ? ((int (*)(void))dlsym(library, "use_modules"))() : puts(dlerror()); }""",
+            )
             self.project.run(self.cc, "host.c", "-o", "host")
         return self.project / "host"
 
     def transcript(self, path, devices="sm_86", runner=run):
         """What it launches, from which bytes. This must be the same after shrinking."""
         command = [self.host(), path] if ".so" in path.name else [path]
-        return [line for line in runner(*command, env=self.environment(devices)).splitlines()
-                if not line.startswith("double:")]
+        return [
+            line
+            for line in runner(*command, env=self.environment(devices)).splitlines()
+            if not line.startswith("double:")
+        ]
 
 
 def shrink(path, *options, folder="out", **more):
@@ -106,11 +160,15 @@ def record_row(name, contents):
 
 
 def wheel(path, files, newline="\n"):
-    files = {**files, "ext-1.0.dist-info/METADATA": b"Metadata-Version: 2.1\nName: ext\nVersion: 1.0\n",
-             "ext-1.0.dist-info/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-linux_x86_64\n"}
+    files = {
+        **files,
+        "ext-1.0.dist-info/METADATA": b"Metadata-Version: 2.1\nName: ext\nVersion: 1.0\n",
+        "ext-1.0.dist-info/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-linux_x86_64\n",
+    }
     record = io.StringIO()
     csv.writer(record, lineterminator=newline).writerows(
-        [*(record_row(*file) for file in files.items()), ["ext-1.0.dist-info/RECORD", "", ""]])
+        [*(record_row(*file) for file in files.items()), ["ext-1.0.dist-info/RECORD", "", ""]]
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(path, "w") as archive:
         for name, contents in {**files, "ext-1.0.dist-info/RECORD": record.getvalue().encode()}.items():

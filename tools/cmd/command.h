@@ -12,10 +12,10 @@ typedef struct {
 } arguments;
 
 typedef struct {
-    const char *name;  /* without the dashes */
-    char letter;       /* its short form, or 0 */
-    const char *value; /* what the help calls its value, or NULL if it takes none */
+    const char *name; /* without the dashes */
+    char letter;      /* its short form, or 0 */
     bool required;
+    const char *value; /* what the help calls its value, or NULL if it takes none */
     const char *help;
 } command_option;
 

@@ -87,7 +87,8 @@ static void move_section(layout *state, size_t number, size_t least_size) {
 static void start_sections(layout *state) {
     const binary *file = state->file;
     const layout_request *request = state->request;
-    EACH(i, file->elf.sections)
+    PUSH(state->sections, (new_section){.header = file->elf.sections.at[SHN_UNDEF].header});
+    for (size_t i = 1; i < file->elf.sections.count; i++)
         PUSH(state->sections, (new_section){.header = file->elf.sections.at[i].header});
     EACH(i, request->cuts)
         PUSH(state->vacated, request->cuts.at[i]);
