@@ -116,7 +116,7 @@ TEST(code_of_several_slices_comes_back) {
     span loop = random_bytes(PERIOD, 256);
     char *code = mem_alloc(BYTES);
     for (size_t i = 0; i < BYTES; i++)
-        code[i] = i % 9973 ? loop.data[i % PERIOD] : (char)i;
+        code[i] = (char)(i % 9973 ? (size_t)loop.data[i % PERIOD] : i);
     opaque_library lib = {0};
     add_module(&lib);
     add_image(&lib, "sm_80", elf_around((span){code, BYTES}, EM_CUDA, 16 * 500));

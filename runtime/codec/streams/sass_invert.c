@@ -37,7 +37,7 @@ typedef struct {
     const uint8_t *shapes, *controls, *guards, *sources;
     const uint8_t *sorted[KILN_SASS_SORTED_STREAMS];
     uint32_t places[KILN_SASS_KEYS][KILN_SASS_SORTED_STREAMS]; /* in the sorted runs */
-    uint64_t results;                       /* the last eight destinations, the newest lowest */
+    uint64_t results; /* the last eight destinations, the newest lowest */
     uint8_t operands[KILN_SASS_OPCODES][KILN_SASS_SOURCE_COUNT]; /* each opcode's last sources */
 } slice_state;
 

@@ -10,13 +10,12 @@
  * result of a recent instruction, and then its *distance* is the same in both:
  *
  *     IMAD R4, R2, R3, RZ      IMAD R9, R6, R3, RZ
- *     LOP3 R5, R4, 0xff        LOP3 R7, R9, 0xff       shape; the last result; 0xff
- *     FADD R4, R4, R5          FADD R9, R9, R7         shape; the last but one, overwritten; the
- * last
+ *     LOP3 R5, R4, 0xff        LOP3 R7, R9, 0xff       shape; result 1 (the latest); 0xff
+ *     FADD R4, R4, R5          FADD R9, R9, R7         shape; result 2, overwritten; result 1
  *
  * Any other source is stored as its difference from the same operand of the last instruction with
- * the same opcode, which is constant through an unrolled loop. Those differences, destinations and immediates
- * are *sorted* by opcode, so that zstd sees like values together.
+ * the same opcode, which is constant through an unrolled loop. Those differences, destinations and
+ * immediates are *sorted* by opcode, so that zstd sees like values together.
  *
  * The code is cut into *slices* that share only the lists, so that threads can take one each. Which
  * bytes are which operand is a guess that the shape records: a wrong one costs size, not exactness.
