@@ -105,9 +105,8 @@ static bool deal_to_lanes(block_plan *plan, size_t lane_bytes) {
     }
     total = work[NO_PIECE] + 1;
     uint64_t wanted = (work_of_largest_image(plan) + lane_bytes / 2) / lane_bytes;
-    plan->lane_count = wanted < 1                 ? 1
-                       : wanted > KILN_MOST_LANES ? KILN_MOST_LANES
-                                                  : (uint32_t)wanted;
+    wanted = wanted < 1 ? 1 : wanted;
+    plan->lane_count = wanted > KILN_MOST_LANES ? KILN_MOST_LANES : (uint32_t)wanted;
     for (size_t i = 1; i < plan->pieces.count; i++) {
         if (pieces[i].references[0] != NO_PIECE) {
             pieces[i].lane = pieces[pieces[i].references[0]].lane;
@@ -176,7 +175,7 @@ static void choose_references(block_plan *plan, ballot *b) {
     if (namesake != NO_PIECE) {
         if (b->votes[namesake] == 0)
             b->voted_for.at[b->voted_for.count++] = namesake;
-        b->votes[namesake] += 1 + b->samples * 25 / 100;
+        b->votes[namesake] += 1 + b->samples / 4;
     }
     for (size_t i = 0; i < b->voted_for.count; i++) {
         uint32_t number = b->voted_for.at[i];

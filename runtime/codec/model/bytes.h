@@ -16,7 +16,8 @@
 enum {
     BYTE_POINTERS = 2,
     BYTE_RUN = 8,
-    BYTE_MARGIN = 64, /* zeros in front of the history, so that looking back needs no test */
+    LONG_POINTER_LEAD = 8, /* bytes by which the short pointer must be ahead to be asked first */
+    BYTE_MARGIN = 64,      /* zeros in front of the history, so that looking back needs no test */
 };
 
 typedef struct {
@@ -37,7 +38,7 @@ typedef struct {
 static inline bool start_byte_model(byte_model *m, unsigned size_class) {
     static const uint8_t margin[BYTE_MARGIN];
     m->seen_mask =
-        (1U << (STRONG ? table_bits(size_class - 2, 10, 20) : table_bits(size_class - 4, 10, 17))) -
+        (1U << (STRONG ? table_bits(size_class, -2, 10, 20) : table_bits(size_class, -4, 10, 17))) -
         1;
     for (int k = 0; k < BYTE_POINTERS; k++) {
         m->last_seen[k] = calloc((size_t)m->seen_mask + 1, sizeof(uint32_t));
@@ -71,14 +72,14 @@ INLINE void find_repeats(byte_model *m, uint32_t now) {
         hash3(last4, kiln_load32(here - 8), hash2(kiln_load32(here - 12), kiln_load32(here - 16))),
         hash2(last4, 0),
     };
-    UNROLL for (int k = 0; k < BYTE_POINTERS; k++) {
+    UNROLL
+    for (int k = 0; k < BYTE_POINTERS; k++) {
         byte_pointer *pointer = &m->pointers[k];
         uint32_t *seen = &m->last_seen[k][hashes[k] & m->seen_mask], place = *seen;
         *seen = now;
-        if (place == 0 || pointer->length >= (k == 0 ? 16 : 16))
+        if (place == 0 || pointer->length >= 16)
             continue;
-        if (k == 0 &&
-            count_ones(pointer->hits) + count_ones(pointer->hits >> 16) >= (STRONG ? 22 : 28))
+        if (k == 0 && count_ones(pointer->hits) + count_ones(pointer->hits >> 16) >= GOOD_BYTE_HITS)
             continue;
         uint32_t length = common_suffix(here, m->history.at + place);
         if (length > pointer->length && length >= (k == 0 ? 16 : 4))
@@ -138,7 +139,8 @@ INLINE bool code_byte_run(value_coder *c, byte_model *m, unsigned leader, bool h
 
 INLINE void follow_run(byte_model *m, uint32_t now) {
     uint64_t run = kiln_load64(m->history.at + now);
-    UNROLL for (int k = 0; k < BYTE_POINTERS; k++) {
+    UNROLL
+    for (int k = 0; k < BYTE_POINTERS; k++) {
         byte_pointer *pointer = &m->pointers[k];
         uint64_t difference = run ^ kiln_load64(m->history.at + pointer->at);
         uint32_t length = difference ? (uint32_t)__builtin_clzll(difference) / 8 : BYTE_RUN;
@@ -149,7 +151,8 @@ INLINE void follow_run(byte_model *m, uint32_t now) {
 }
 
 INLINE void follow_byte(byte_model *m, uint8_t byte) {
-    UNROLL for (int k = 0; k < BYTE_POINTERS; k++) {
+    UNROLL
+    for (int k = 0; k < BYTE_POINTERS; k++) {
         byte_pointer *pointer = &m->pointers[k];
         bool hit = m->history.at[pointer->at++] == byte;
         pointer->length = hit ? pointer->length + 1 : 0;
@@ -170,9 +173,9 @@ OUT_OF_LINE const uint8_t *code_bytes(value_coder *c, byte_model *m, const uint8
     /* After a run that did not hold, the wrong byte is among this many. */
     uint32_t run_left = 0;
     for (uint32_t now = start; now < end; find_repeats(m, now)) {
-        unsigned leader = m->pointers[1].length > m->pointers[0].length + 8;
+        unsigned leader = m->pointers[1].length > m->pointers[0].length + LONG_POINTER_LEAD;
         const byte_pointer *pointer = &m->pointers[leader];
-        if (run_left == 0 && pointer->length >= (STRONG ? 32 : 8) && end - now >= BYTE_RUN) {
+        if (run_left == 0 && pointer->length >= BYTES_BEFORE_RUN && end - now >= BYTE_RUN) {
             /* A pointer less than a run behind predicts a period, such as a row of zeros. */
             for (uint32_t i = 0; now - pointer->at < BYTE_RUN && i < BYTE_RUN; i++)
                 history[now + i] = history[pointer->at + i];

@@ -12,9 +12,10 @@
 #ifndef KILN_MODEL_CAPSULE_H
 #define KILN_MODEL_CAPSULE_H
 
-#include "kernel.h"
+#include "code_model.h"
 
 enum { CAPSULE_HEADER_BYTES = 12, MOST_RECORD_WORDS = 17, RECORD_MEMORIES = 1024 };
+enum { COUNT_CAPSULE_HEADER = 100 }; /* a purpose for code_count() */
 
 /* How a 16-bit word may differ from the one in the last record: not at all, or as an operand did.
  */
@@ -176,7 +177,8 @@ OUT_OF_LINE bool code_capsule(capsule_model *capsules, code_model *m, kernel_ran
     value_coder *c = m->values;
     uint32_t header[3] = {capsules->header[0] + 1, capsules->header[1], kernel.count};
     for (unsigned i = 0; i < 3; i++)
-        header[i] = code_count(c, 100 + i, header[i], ENCODING ? kiln_load32(source + 4 * i) : 0);
+        header[i] = code_count(c, COUNT_CAPSULE_HEADER + i, header[i],
+                               ENCODING ? kiln_load32(source + 4 * i) : 0);
     memcpy(capsules->header, header, sizeof capsules->header);
     size_t at = CAPSULE_HEADER_BYTES + capsule_bitmap_bytes(header[2]);
     if (at > *size || header[2] > kernel.count)

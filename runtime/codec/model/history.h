@@ -21,8 +21,6 @@
 #endif
 
 enum {
-    POINTERS = STRONG ? 3 : 1,
-    WINDOW = STRONG ? 64 : 48,
     HISTORY_MARGIN = 64, /* blank instructions before the first and after the last */
 };
 
@@ -70,13 +68,17 @@ INLINE uint32_t places_of_shape(const uint16_t *a, uint32_t shape) {
 #else
 INLINE uint32_t equal_shapes(const uint16_t *a, const uint16_t *b) {
     uint32_t equal = 0;
-    UNROLL for (int i = 0; i < 16; i++) equal |= (uint32_t)(a[i] == b[i]) << i;
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        equal |= (uint32_t)(a[i] == b[i]) << i;
     return equal;
 }
 
 INLINE uint32_t places_of_shape(const uint16_t *a, uint32_t shape) {
     uint32_t equal = 0;
-    UNROLL for (int i = 0; i < 16; i++) equal |= (uint32_t)(a[i] == shape) << i;
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        equal |= (uint32_t)(a[i] == shape) << i;
     return equal;
 }
 #endif
@@ -163,8 +165,9 @@ INLINE void find_match(match_pointer *pointer, const instruction_history *h,
     const shape_entry *shapes = dictionary->shapes.at;
     uint32_t expected = h->shapes.at[pointer->next];
     uint64_t places = 0;
-    UNROLL for (int i = 0; i < WINDOW; i += 16) places |=
-        (uint64_t)places_of_shape(window + i, shape) << i;
+    UNROLL
+    for (int i = 0; i < WINDOW; i += 16)
+        places |= (uint64_t)places_of_shape(window + i, shape) << i;
     /* The last bit stays clear, so that `next` cannot leave the window. */
     pointer->alternatives = places & ~pointer->taken & UINT64_MAX >> 1;
     if (expected == shape) {
@@ -189,8 +192,8 @@ INLINE void find_match(match_pointer *pointer, const instruction_history *h,
 INLINE void take_match(match_pointer *pointer) {
     uint32_t place = pointer->match - pointer->window;
     uint64_t taken = pointer->taken | 1ULL << place;
-    if (place > (STRONG ? 54 : 40))
-        taken |= (1ULL << (place - (STRONG ? 54 : 40))) - 1;
+    if (place > WINDOW_LAG)
+        taken |= (1ULL << (place - WINDOW_LAG)) - 1;
     uint32_t done = (uint32_t)__builtin_ctzll(~taken);
     pointer->next = pointer->match + (uint32_t)__builtin_ctzll(~(taken >> place));
     pointer->window += done;
@@ -205,59 +208,6 @@ INLINE void advance_pointer(match_pointer *pointer) {
     pointer->exact_run = exact && pointer->how == MATCH_NEXT ? pointer->exact_run + 1 : exact;
     if (pointer->how != MATCH_NONE)
         take_match(pointer);
-}
-
-INLINE bool has_three_hits(const match_pointer *pointer) {
-    return pointer->shape_hits >> 13 == 7;
-}
-
-/* Recent hits count for more. */
-INLINE uint32_t score_of(uint32_t hits) {
-    return count_ones(hits) + (STRONG ? 4 : 5) * count_ones(hits >> 13);
-}
-
-/* Moves the pointer to `place`, if the last few instructions before it are the very same. */
-OUT_OF_LINE void consider_copy(match_pointer *pointer, const instruction_history *h, uint32_t now,
-                               uint32_t place) {
-    const instruction *there = h->instructions.at + place, *here = h->instructions.at + now;
-    for (int back = 1; back <= 2; back++)
-        if (there[-back].shape != here[-back].shape || !same_operands(there - back, here - back))
-            return;
-    uint32_t hits = equal_shapes(h->shapes.at + place - 16, h->shapes.at + now - 16);
-    if (score_of(hits) + 6 < score_of(pointer->shape_hits))
-        return;
-    aim_pointer(pointer, place);
-    pointer->in_order_hits = pointer->shape_hits = pointer->exact_hits = hits;
-    pointer->exact_run = 1;
-}
-
-/* Moves the pointer to `place`, if the code before it looks more like the code before `now` than
- * what the pointer has been following. */
-OUT_OF_LINE void consider_place(match_pointer *pointer, const instruction_history *h,
-                                const shape_dictionary *dictionary, uint32_t now, uint32_t place,
-                                uint32_t bonus) {
-    uint32_t hits = equal_shapes(h->shapes.at + place - 16, h->shapes.at + now - 16);
-    if (!(hits & NEWEST_HIT))
-        return;
-    uint32_t to_beat = score_of(pointer->shape_hits) + score_of(pointer->exact_hits);
-    if (STRONG ? score_of(hits) + score_of(hits) + bonus <= to_beat
-               : score_of(hits) + bonus <= score_of(pointer->shape_hits) + 2)
-        return;
-    const instruction *there = h->instructions.at + place - 16,
-                      *here = h->instructions.at + now - 16;
-    uint32_t exact = 0;
-    for (unsigned i = 0; STRONG && i < 16; i++)
-        exact |= (uint32_t)same_operands(there + i, here + i) << i;
-    exact &= hits;
-    if (STRONG && score_of(hits) + score_of(exact) + bonus <= to_beat)
-        return;
-    aim_pointer(pointer, place);
-    pointer->in_order_hits = pointer->shape_hits = hits;
-    pointer->exact_hits = exact;
-    for (hits &= (STRONG ? 0xffff : 0xff00); hits; hits &= hits - 1) {
-        unsigned i = (unsigned)__builtin_ctz(hits);
-        bind_registers(pointer, &dictionary->shapes.at[here[i].shape], there + i, here + i);
-    }
 }
 
 #endif

@@ -8,8 +8,9 @@
 #define KILN_MODEL_LANE_H
 
 #include "capsule.h"
+#include "kernel.h"
+#include "lines.h"
 #include "pieces.h"
-#include "ptx_model.h"
 #include "schedule.h"
 
 typedef struct {
@@ -67,7 +68,7 @@ static inline lane_model *create_lane(unsigned size_class, const uint8_t *in, si
     return NULL;
 }
 
-/* The purposes of the framing's numbers. */
+/* The purposes of the framing's numbers and flags. Multiples of 16 are added to tell more apart. */
 enum {
     COUNT_DIALECT,
     COUNT_GAP,
@@ -77,6 +78,7 @@ enum {
     COUNT_LENGTH,
     COUNT_TABLES
 };
+enum { FLAG_NEXT_REFERENCE = 50, FLAG_NEAR_REFERENCE, FLAG_PADDED };
 
 /* Starts an image. False if the input is damaged. */
 static inline bool code_dialect(lane_model *lane, kiln_dialect dialect) {
@@ -91,11 +93,11 @@ static inline bool code_dialect(lane_model *lane, kiln_dialect dialect) {
 static inline uint32_t code_reference(lane_model *lane, uint32_t reference) {
     value_coder *c = &lane->values;
     uint32_t newest = (uint32_t)lane->entries.count - 1, expected = lane->last_reference + 1;
-    if (code_flag(&c->bits, FIELD_HEADER, 50, lane->previous.references[0] == lane->last_reference,
-                  reference == expected))
+    if (code_flag(&c->bits, FIELD_HEADER, FLAG_NEXT_REFERENCE,
+                  lane->previous.references[0] == lane->last_reference, reference == expected))
         return lane->last_reference = expected;
     bool is_near_expected = (uint32_t)abs((int32_t)(reference - expected)) < newest - reference;
-    if (code_flag(&c->bits, FIELD_HEADER, 51, 0, is_near_expected))
+    if (code_flag(&c->bits, FIELD_HEADER, FLAG_NEAR_REFERENCE, 0, is_near_expected))
         return lane->last_reference = code_count(c, COUNT_REFERENCE, expected, reference);
     return lane->last_reference = code_count(c, COUNT_SECOND_REFERENCE, newest, reference);
 }
@@ -137,7 +139,9 @@ static inline bool code_piece_header(lane_model *lane, piece_header *header) {
         /* ptxas pads a kernel to eight instructions. */
         uint32_t like = lane->entries.at[references[0]].range.count;
         uint32_t unit =
-            code_flag(&c->bits, FIELD_HEADER, 52, lane->dialect, header->count % 8 == 0) ? 8 : 1;
+            code_flag(&c->bits, FIELD_HEADER, FLAG_PADDED, lane->dialect, header->count % 8 == 0)
+                ? 8
+                : 1;
         header->count =
             unit * code_count(c, COUNT_LENGTH + 16 * unit, like / unit, header->count / unit);
     }

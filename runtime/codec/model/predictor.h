@@ -1,4 +1,4 @@
-/* Predicts one bit from its contexts, codes it, and learns from it.
+/* What the probability of one bit is made from.
  *
  * A *context* is a hash of some facts that the decoder already has, such as "the opcode is FFMA and
  * the register in question was written two instructions ago". It selects a *weight*, which says by
@@ -6,10 +6,8 @@
  *
  *     weights +2.0, +1.5 and -0.5     odds 2^3 to 1     P(1) = 8/9
  *
- * Each weight then moves by the error times its own rate, which falls as the weight gathers
- * evidence. This is logistic regression, and is all that `smallest` does. `extreme` also keeps, for
- * each context, the share of ones that followed it, and mixes those shares with the regression's
- * answer. All arithmetic is in integers. */
+ * This file has the tables and the contexts, and decide.h the learning. All arithmetic is in
+ * integers. */
 #ifndef KILN_MODEL_PREDICTOR_H
 #define KILN_MODEL_PREDICTOR_H
 
@@ -54,11 +52,16 @@ enum {
     MIXERS_PER_FIELD = 32,
     /* Odds are logarithms to base 2, in 128ths of a bit. */
     ODDS_LIMIT = 2048,
-    /* A weight is 22 bits of value, in 65,536ths of a bit, above 10 bits of evidence. */
+    /* A weight of `extreme` is 22 bits of value, in 65,536ths of a bit, above 10 bits of evidence.
+     */
     EVIDENCE_BITS = 10,
     EVIDENCE_MASK = (1 << EVIDENCE_BITS) - 1,
     MOST_EVIDENCE = 1000,
     SIGHTING_CLASSES = 4,
+    /* A weight's rate, in 1,024ths, falls from the sum of these two towards the last. */
+    FIRST_RATE = 850,
+    LAST_RATE = 50,
+    HALVING_EVIDENCE = 64,
 };
 
 #define HALVING_STEP 4271771996U /* 2^(-1/128), in 32 fractional bits */
@@ -139,12 +142,11 @@ static inline void fill_tables(predictor *p) {
         p->probabilities[ODDS_LIMIT - 1 - odds] = (uint16_t)(CERTAIN - probability);
         against = against * HALVING_STEP >> 32;
     }
-    for (uint32_t evidence = 0; evidence <= EVIDENCE_MASK; evidence++)
-        p->rates[evidence] =
-            (uint16_t)((STRONG ? 50 : 40) + (STRONG ? 850 : 1300) * (STRONG ? 64 : 32) /
-                                                ((STRONG ? 64 : 32) + evidence));
     if (!STRONG)
         return;
+    for (uint32_t evidence = 0; evidence <= EVIDENCE_MASK; evidence++)
+        p->rates[evidence] =
+            (uint16_t)(LAST_RATE + FIRST_RATE * HALVING_EVIDENCE / (HALVING_EVIDENCE + evidence));
     for (int32_t i = 0, odds = 0; i < 4096; i++) {
         while (p->probabilities[odds] < i * 16 + 8)
             odds++;
@@ -158,11 +160,11 @@ static inline void fill_tables(predictor *p) {
 }
 
 /* False if there is no memory. Either way, call free_predictor() after. */
-static inline bool start_predictor(predictor *p, unsigned table_bits, const uint8_t *in,
+static inline bool start_predictor(predictor *p, unsigned cell_bits, const uint8_t *in,
                                    size_t in_size) {
     start_coder(&p->coder, in, in_size);
     fill_tables(p);
-    p->cell_mask = ((size_t)1 << table_bits) - 1;
+    p->cell_mask = ((size_t)1 << cell_bits) - 1;
     p->cells = kiln_allocate_table((p->cell_mask + 1) * sizeof *p->cells);
     p->mixers = STRONG ? calloc((size_t)FIELD_COUNT * MIXERS_PER_FIELD, sizeof *p->mixers) : NULL;
     return p->cells && (p->mixers || !STRONG);
@@ -185,117 +187,6 @@ INLINE void start_decision(decision *d, field_name field, unsigned mixer_number)
 INLINE void add_context(decision *d, uint32_t context) {
     d->contexts[d->count] = context + hash2(d->field + 1, d->count + 1);
     d->count++;
-}
-
-INLINE int32_t value_of_weight(uint32_t weight) {
-    return (int32_t)weight >> EVIDENCE_BITS;
-}
-
-INLINE int32_t odds_of_sum(int32_t sum) {
-    return clamp(sum >> 9, -ODDS_LIMIT, ODDS_LIMIT - 1);
-}
-
-INLINE uint32_t evidence_of(int32_t error) {
-    return (uint32_t)(abs(error) + 3072) >> 12;
-}
-
-INLINE void train_weight(const predictor *p, uint32_t *weight, int32_t error) {
-    uint32_t evidence = *weight & EVIDENCE_MASK;
-    uint32_t step = (uint32_t)(error * p->rates[evidence] + 512) & ~(uint32_t)EVIDENCE_MASK;
-    *weight += step + (evidence < MOST_EVIDENCE ? evidence_of(error) : 0);
-}
-
-#if KILN_MODEL_STRONG
-
-/* The mixer's weights are in 65,536ths, and stored as the change from these. */
-#define FIRST_REGRESSION_WEIGHT 45000
-#define FIRST_SHARE_WEIGHT (STRONG ? 5000 : 2500)
-
-/* The cell, or a fresh one if another context has it. Which of the two cannot be foreseen, so this
- * does not branch. */
-INLINE context_cell claimed(const context_cell *stored, uint32_t context) {
-    uint8_t check = (uint8_t)(context >> 24);
-    uint64_t bytes;
-    context_cell cell;
-    memcpy(&bytes, stored, sizeof bytes);
-    bytes &= 0 - (uint64_t)(stored->check == check);
-    memcpy(&cell, &bytes, sizeof cell);
-    cell.check = check;
-    return cell;
-}
-
-OUT_OF_LINE bool decide(predictor *p, const decision *d, bool bit) {
-    mixer *mix = &p->mixers[d->field * MIXERS_PER_FIELD + d->mixer];
-    context_cell *cells[MOST_CONTEXTS], found[MOST_CONTEXTS];
-    uint32_t *input_weights[MOST_CONTEXTS];
-    int32_t inputs[MOST_CONTEXTS], sum = 0;
-    int64_t mixed = 0;
-    const unsigned count = d->count;
-    for (unsigned i = 0; i < count; i++) {
-        cells[i] = &p->cells[d->contexts[i] & p->cell_mask];
-        __builtin_prefetch(cells[i]);
-    }
-    for (unsigned i = 0; i < count; i++) {
-        context_cell cell = found[i] = claimed(cells[i], d->contexts[i]);
-        sum += value_of_weight(cell.weight);
-        inputs[i] = p->odds[(cell.share >> 4) + 2048];
-        input_weights[i] = &mix->shares[i][p->sighting_classes[cell.sightings]];
-        mixed += (int64_t)inputs[i] * (int32_t)(*input_weights[i] + FIRST_SHARE_WEIGHT);
-    }
-    int32_t regression = odds_of_sum(sum);
-    mixed += (int64_t)regression * (int32_t)(mix->regression + FIRST_REGRESSION_WEIGHT);
-    int32_t probability = p->probabilities[ODDS_LIMIT + odds_of_sum((int32_t)(mixed >> 7))];
-    bit = code_bit(&p->coder, (uint32_t)probability, bit);
-
-    int32_t error = (bit ? CERTAIN : 0) - probability;
-    if (abs(error) < (STRONG ? 400 : 300))
-        return bit;
-
-    int32_t step = error * ((STRONG ? 22 : 12) + 4000 / (mix->uses + 100)) >> 6;
-    int32_t regression_error = (bit ? CERTAIN : 0) - p->probabilities[ODDS_LIMIT + regression];
-    int32_t target = bit ? INT16_MAX : INT16_MIN;
-    mix->uses += mix->uses < 4000;
-    mix->regression += (uint32_t)((step * regression + 4096) >> 13);
-    for (unsigned i = 0; i < count; i++) {
-        context_cell cell = found[i];
-        *input_weights[i] += (uint32_t)((step * inputs[i] + 4096) >> 13);
-        train_weight(p, &cell.weight, regression_error);
-        cell.share =
-            (int16_t)(cell.share + ((target - cell.share) * p->share_rates[cell.sightings] >> 15));
-        cell.sightings = (uint8_t)(cell.sightings + (cell.sightings < 60));
-        *cells[i] = cell;
-    }
-    return bit;
-}
-
-#else
-
-INLINE bool decide(predictor *p, const decision *d, bool bit) {
-    int16_t *weights[MOST_CONTEXTS];
-    int32_t sum = 0;
-    UNROLL for (unsigned i = 0; i < d->count; i++) {
-        weights[i] = &p->cells[d->contexts[i] & p->cell_mask].weight;
-        sum += *weights[i];
-    }
-    int32_t probability =
-        p->probabilities[ODDS_LIMIT + clamp(sum >> 4, -ODDS_LIMIT, ODDS_LIMIT - 1)];
-    bit = code_bit(&p->coder, (uint32_t)probability, bit);
-    int32_t error = (bit ? CERTAIN : 0) - probability;
-    int32_t step = (error * (STRONG ? 900 : 1100) + CERTAIN / 2) >> 16;
-    UNROLL for (unsigned i = 0; i < d->count; i++) * weights[i] = (int16_t)(*weights[i] + step);
-    return bit;
-}
-
-#endif
-
-/* A bit with two contexts, for things that are rare. */
-OUT_OF_LINE bool code_flag(predictor *p, field_name field, uint32_t purpose, uint32_t detail,
-                           bool bit) {
-    decision d;
-    start_decision(&d, field, MIXERS_PER_FIELD - 1);
-    add_context(&d, hash3(purpose, 0, 1));
-    add_context(&d, hash3(purpose, detail, 2));
-    return decide(p, &d, bit);
 }
 
 #endif

@@ -10,7 +10,7 @@
 #ifndef KILN_MODEL_QUESTION_H
 #define KILN_MODEL_QUESTION_H
 
-#include "predictor.h"
+#include "decide.h"
 #include "tally.h"
 
 enum {
@@ -18,6 +18,8 @@ enum {
     MOST_FACTS = STRONG ? 8 : 4,
     MOST_RECALLS = 4,
     HIT_RATE_BITS = 15,
+    FEWEST_VOTES = 2,    /* for a later candidate to be worth asking */
+    STANDINGS_MIXED = 3, /* the later guesses speak through their votes alone */
 };
 
 /* The value that last followed some context. */
@@ -52,19 +54,14 @@ typedef struct {
     uint32_t votes[STRONG ? MOST_GUESSES : 1], candidate_votes;
 } question;
 
-/* Tables grow with the input, within limits. `wanted` may have wrapped below zero. */
-static inline unsigned table_bits(unsigned wanted, int32_t least, int32_t most) {
-    return (unsigned)clamp((int32_t)wanted, least, most);
-}
-
 /* False if there is no memory. Either way, call free_value_coder() after. `c` starts as zeros. */
 static inline bool start_value_coder(value_coder *c, unsigned size_class, const uint8_t *in,
                                      size_t in_size) {
     unsigned cell_bits =
-        STRONG ? table_bits(size_class + 2, 14, 21) : table_bits(size_class - 5, 16, 18);
+        STRONG ? table_bits(size_class, 2, 14, 21) : table_bits(size_class, -5, 16, 18);
     c->memory_mask = ((size_t)1 << (cell_bits - 3)) - 1;
     c->memory = kiln_allocate_table((c->memory_mask + 1) * sizeof *c->memory);
-    c->tally_mask = STRONG ? 0 : ((size_t)1 << table_bits(size_class - 9, 13, 14)) - 1;
+    c->tally_mask = STRONG ? 0 : ((size_t)1 << table_bits(size_class, -9, 13, 14)) - 1;
     c->tallies = kiln_allocate_table((c->tally_mask + 1) * sizeof *c->tallies);
     return start_predictor(&c->bits, cell_bits, in, in_size) && c->memory && c->tallies;
 }
@@ -144,14 +141,15 @@ INLINE_FOR_SPEED bool next_candidate(value_coder *c, question *q, unsigned most_
             if (open >> i & 1 && q->votes[i] > q->votes[best])
                 best = i;
         q->candidate_votes = q->votes[best];
-        if (q->asked > 0 && q->candidate_votes < 2)
+        if (q->asked > 0 && q->candidate_votes < FEWEST_VOTES)
             return false;
     }
     q->leader = best;
     q->candidate = q->guesses[best];
     q->backers = 0;
-    UNROLL_FOR_SPEED for (unsigned i = 0; i < q->guess_count; i++) q->backers |=
-        (uint32_t)(q->guesses[i] == q->candidate) << i;
+    UNROLL_FOR_SPEED
+    for (unsigned i = 0; i < q->guess_count; i++)
+        q->backers |= (uint32_t)(q->guesses[i] == q->candidate) << i;
     q->asked++;
     return true;
 }
@@ -163,7 +161,7 @@ INLINE_FOR_SPEED void start_asking(const question *q, decision *d) {
         uint32_t votes = q->candidate_votes;
         unsigned support = (unsigned)(votes > 16) + (votes > 56) + (votes > 140);
         start_decision(d, q->field, smaller(q->asked - 1, 2) * 4 + support);
-        for (unsigned i = 0; i < smaller(q->guess_count, (STRONG ? 3 : 12)); i++)
+        for (unsigned i = 0; i < smaller(q->guess_count, STANDINGS_MIXED); i++)
             add_context(d, q->standings[i] + (q->backers >> i & 1) + (q->refuted >> i & 1) * 2 +
                                is_later * 4);
         add_context(d, hash2(q->backers, q->refuted));
@@ -173,7 +171,8 @@ INLINE_FOR_SPEED void start_asking(const question *q, decision *d) {
     }
     add_context(d, hash3(q->backers, is_later, q->topic));
     uint32_t candidate = hash3(0, is_later, q->candidate + 1);
-    UNROLL_FOR_SPEED for (unsigned i = 0; i < q->fact_count; i++)
+    UNROLL_FOR_SPEED
+    for (unsigned i = 0; i < q->fact_count; i++)
         add_context(d, q->facts[i] ^ candidate);
 }
 
@@ -200,7 +199,9 @@ INLINE void remember(recollection *entry, uint32_t value) {
 }
 
 INLINE_FOR_SPEED void close_question(value_coder *c, const question *q, uint32_t value) {
-    UNROLL_FOR_SPEED for (unsigned i = 0; i < q->recall_count; i++) remember(q->recalls[i], value);
+    UNROLL_FOR_SPEED
+    for (unsigned i = 0; i < q->recall_count; i++)
+        remember(q->recalls[i], value);
     for (unsigned i = 0; STRONG && i < q->guess_count; i++) {
         uint16_t *stored = hit_rate_of(c, q->standings[i]);
         int32_t rate = *stored ^ QUARTER;
@@ -209,17 +210,21 @@ INLINE_FOR_SPEED void close_question(value_coder *c, const question *q, uint32_t
     }
 }
 
-/* The later of a question's facts is taken to be the more telling. */
+/* A fact's tally learns and forgets more quickly than the tally for no fact at all. */
 INLINE uint32_t code_nibble(value_coder *c, const question *q, uint32_t row, uint32_t symbol) {
+    enum { PLAIN_STEP = 8, PLAIN_LIMIT = 4096, FACT_STEP = 48, FACT_LIMIT = 2048 };
     tally *tallies[1 + MOST_FACTS], sum = one_each;
     row += hash2(q->field, 99);
-    UNROLL for (unsigned i = 0; i <= q->fact_count; i++) {
+    UNROLL
+    for (unsigned i = 0; i <= q->fact_count; i++) {
         tallies[i] = &c->tallies[(i == 0 ? row : q->facts[i - 1] + row + i * 997) & c->tally_mask];
         add_tally(&sum, tallies[i]);
     }
     symbol = code_symbol(&c->bits.coder, &sum, symbol);
-    UNROLL for (unsigned i = 0; i <= q->fact_count; i++) count_symbol(
-        tallies[i], symbol, (uint16_t)(i == 0 ? 8 : 48), (uint16_t)(i == 0 ? 4096 : 2048));
+    UNROLL
+    for (unsigned i = 0; i <= q->fact_count; i++)
+        count_symbol(tallies[i], symbol, i == 0 ? PLAIN_STEP : FACT_STEP,
+                     i == 0 ? PLAIN_LIMIT : FACT_LIMIT);
     return symbol;
 }
 
@@ -241,7 +246,8 @@ INLINE_FOR_SPEED uint32_t code_spelling(value_coder *c, const question *q, uint3
         decision d;
         start_decision(&d, q->field, 12 + smaller(position, 15));
         add_context(&d, row + nibble);
-        UNROLL_FOR_SPEED for (unsigned i = 0; i < q->fact_count; i++)
+        UNROLL_FOR_SPEED
+        for (unsigned i = 0; i < q->fact_count; i++)
             add_context(&d, (q->facts[i] ^ row) + nibble);
         bool bit = decide(&c->bits, &d, value >> position & 1);
         prefix = prefix * 2 + bit;
@@ -262,7 +268,8 @@ OUT_OF_LINE uint32_t code_number(value_coder *c, const question *asked, uint32_t
     enum { SHORT_LENGTHS = STRONG ? 7 : 15, LONGEST = 32 };
     question brief, *q = &brief;
     start_question(q, asked->field, 0);
-    UNROLL_FOR_SPEED for (unsigned i = 0; i < (STRONG ? asked->fact_count : 2); i++)
+    UNROLL_FOR_SPEED
+    for (unsigned i = 0; i < (STRONG ? asked->fact_count : 2); i++)
         add_fact(q, asked->facts[i]);
     uint32_t length = bit_length(value);
     uint32_t short_length =

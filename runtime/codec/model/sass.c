@@ -10,14 +10,12 @@
 
 enum {
     CS2R = 0x005,
-    VOTE = 0x006,
     FSETP = 0x00b,
     ISETP = 0x00c,
     IADD3 = 0x010,
     PLOP3 = 0x01c,
     IMAD_WIDE = 0x025,
     DMUL = 0x028,
-    DSETP = 0x02a,
     DFMA = 0x02b,
     IADD = 0x035,
     IMMA = 0x037,
@@ -42,15 +40,21 @@ enum {
 };
 
 /* What the top three bits of an arithmetic opcode put in bits 32 to 63. */
-enum { FORM_REGISTER = 1, FORM_IMMEDIATE_C = 2, FORM_IMMEDIATE_B = 4, FORM_UNIFORM_B = 6 };
+enum {
+    FORM_IMMEDIATE_C = 2,
+    FORM_CONSTANT_C = 3,
+    FORM_IMMEDIATE_B = 4,
+    FORM_CONSTANT_B = 5,
+    FORM_UNIFORM_B = 6
+};
 
 static kiln_slot_format operand(uint8_t position, uint8_t bits, uint16_t file) {
     return (kiln_slot_format){.position = position, .bits = bits, .span = 1, .file = file};
 }
 
 static void describe_memory_access(kiln_slot_format *slots, uint32_t operation, uint64_t high) {
-    uint32_t width = high >> 9 & 7;
-    uint8_t span = width == 5 ? 2 : width == 6 ? 4 : 1;
+    static const uint8_t spans[8] = {1, 1, 1, 1, 1, 2, 4, 1}; /* .U8 to .32, .64, .128 */
+    uint8_t span = spans[high >> 9 & 7];
     bool is_store = operation >= ST && operation <= STS;
     slots[is_store ? KILN_SLOT_B : KILN_SLOT_RESULT].span = span;
     slots[is_store ? KILN_SLOT_C : KILN_SLOT_B].file = KILN_FILE_UNIFORM;
@@ -103,9 +107,11 @@ static void describe_operation(kiln_slot_format *slots, uint32_t operation, uint
         set_spans(slots, sums, (uint8_t)(2 * depth), depth, sums);
         break;
     }
-    case LDSM:
-        slots[KILN_SLOT_RESULT].span = high >> 9 & 1 ? 4 : high >> 8 & 1 ? 2 : 1;
+    case LDSM: {
+        static const uint8_t matrices[4] = {1, 2, 4, 4};
+        slots[KILN_SLOT_RESULT].span = matrices[high >> 8 & 3];
         break;
+    }
     case R2UR:
     case R2UR_SM90:
     case S2UR:
@@ -152,8 +158,8 @@ kiln_format kiln_sass_format(kiln_bits bits) {
     };
     describe_operation(format.slots, operation, bits.words[1]);
 
-    bool is_constant =
-        is_arithmetic ? form == 3 || form == 5 : operation == LDC || operation == LDCU;
+    bool is_constant = is_arithmetic ? form == FORM_CONSTANT_C || form == FORM_CONSTANT_B
+                                     : operation == LDC || operation == LDCU;
     if (format.is_branch ||
         (is_arithmetic && (form == FORM_IMMEDIATE_B || form == FORM_IMMEDIATE_C))) {
         format.slots[KILN_SLOT_B].bits = 0;

@@ -12,7 +12,7 @@
 #ifndef KILN_MODEL_SCHEDULE_H
 #define KILN_MODEL_SCHEDULE_H
 
-#include "kernel.h"
+#include "code_model.h"
 
 /* The parts of the control bits. */
 enum { STALL_AT = 0, BARRIERS_AT = 5, WAIT_AT = 11, REUSE_AT = 17 };
@@ -121,17 +121,19 @@ INLINE uint32_t dependence_of(const scoreboard *board, const shape_entry *shape,
 INLINE uint32_t shared_sources(const shape_entry *shape, const instruction *here,
                                const shape_entry *later_shape, const instruction *later) {
     uint32_t shared = 0;
-    UNROLL for (unsigned slot = KILN_SLOT_A; slot <= KILN_SLOT_C; slot++) shared |=
-        (uint32_t)((here->operands[slot] == later->operands[slot]) &
-                   (here->operands[slot] != here->operands[KILN_SLOT_RESULT]))
-        << slot;
+    UNROLL
+    for (unsigned slot = KILN_SLOT_A; slot <= KILN_SLOT_C; slot++)
+        shared |= (uint32_t)((here->operands[slot] == later->operands[slot]) &
+                             (here->operands[slot] != here->operands[KILN_SLOT_RESULT]))
+                  << slot;
     return shared & shape->is.slots & later_shape->is.slots;
 }
 
 INLINE void start_control_question(question *q, const scoreboard *board, const schedule_setting *at,
                                    field_name field, unsigned position, uint32_t topic) {
     start_question(q, field, topic);
-    UNROLL for (int k = 0; k < POINTERS; k++)
+    UNROLL
+    for (int k = 0; k < POINTERS; k++)
         add_guess(q, control_part(at->matches[k]->control, position),
                   at->likeness[k] | (board->misses[k][field - FIELD_WAIT] & 3U) << 6);
 }
@@ -143,7 +145,8 @@ INLINE uint32_t answer_control_question(value_coder *c, question *q, scoreboard 
         value = code_spelling(c, q, 0, position == STALL_AT ? STALL_BITS : PART_BITS, value);
     close_question(c, q, value);
     value &= control_part(UINT32_MAX, position);
-    UNROLL for (int k = 0; k < POINTERS; k++) {
+    UNROLL
+    for (int k = 0; k < POINTERS; k++) {
         bool missed = control_part(at->matches[k]->control, position) != value;
         uint8_t *misses = &board->misses[k][q->field - FIELD_WAIT];
         *misses = (uint8_t)(*misses * 2 + missed);
@@ -361,13 +364,14 @@ OUT_OF_LINE void code_schedule(code_model *m, uint32_t count, const instruction 
             .shape = &m->dictionary.shapes.at[here->shape],
             .next_shape = &m->dictionary.shapes.at[here[1].shape],
         };
-        UNROLL for (unsigned k = 0; k < POINTERS; k++) {
+        UNROLL
+        for (unsigned k = 0; k < POINTERS; k++) {
             at.matches[k] = &history[m->matches.at[i * (size_t)POINTERS + k]];
             at.likeness[k] = likeness_of(here, at.matches[k]);
         }
         uint32_t control = ENCODING ? source[i].control : 0, there = at.matches[0]->control;
         uint32_t in_step = LIKE_IN_SHAPE | LIKE_AFTER;
-        bool is_on_a_run = board.run >= (STRONG ? 16 : 2) && (at.likeness[0] & in_step) == in_step;
+        bool is_on_a_run = board.run >= CONTROL_RUN && (at.likeness[0] & in_step) == in_step;
         if (is_on_a_run && code_control_as_matched(m->values, &board, &at, control)) {
             control = there;
             note_wait(&board, control_part(control, WAIT_AT));

@@ -73,6 +73,12 @@ static inline uint64_t code_like(value_coder *c, uint32_t opcode, uint32_t first
     return result;
 }
 
+static inline uint8_t bank_of(uint32_t file) {
+    if (file == KILN_FILE_VECTOR)
+        return BANK_VECTOR;
+    return file == KILN_FILE_UNIFORM ? BANK_UNIFORM : BANK_OTHER;
+}
+
 /* Returns the new shape's number, or 0 if there is no room for it. */
 OUT_OF_LINE uint32_t code_new_shape(value_coder *c, shape_dictionary *dictionary,
                                     kiln_dialect dialect, uint32_t expected, kiln_shape is) {
@@ -99,9 +105,7 @@ OUT_OF_LINE uint32_t code_new_shape(value_coder *c, shape_dictionary *dictionary
     for (int slot = 0; slot < KILN_REGISTER_SLOTS; slot++) {
         kiln_slot_format format = entry.format.slots[slot];
         entry.masks[slot] = (uint8_t)((1U << format.bits) - 1);
-        entry.banks[slot] = format.file == KILN_FILE_VECTOR    ? BANK_VECTOR
-                            : format.file == KILN_FILE_UNIFORM ? BANK_UNIFORM
-                                                               : BANK_OTHER;
+        entry.banks[slot] = bank_of(format.file);
     }
     opcode->variants.at[opcode->variants.count++] = (uint16_t)dictionary->shapes.count;
     dictionary->shapes.at[dictionary->shapes.count] = entry;

@@ -40,7 +40,8 @@ INLINE void store_half(tally *of, int half, __m128i totals) {
 }
 
 INLINE void add_tally(tally *sum, const tally *more) {
-    UNROLL for (int half = 0; half < 2; half++)
+    UNROLL
+    for (int half = 0; half < 2; half++)
         store_half(sum, half, _mm_add_epi16(load_half(sum, half), load_half(more, half)));
 }
 
@@ -53,7 +54,8 @@ INLINE uint32_t symbol_at(const tally *of, uint32_t position) {
 
 INLINE void count_symbol(tally *of, uint32_t symbol, uint16_t step, uint16_t limit) {
     __m128i shift = _mm_cvtsi32_si128(of->totals[SYMBOLS - 1] >= limit);
-    UNROLL for (int half = 0; half < 2; half++) {
+    UNROLL
+    for (int half = 0; half < 2; half++) {
         __m128i from_symbol_on =
             _mm_cmpgt_epi16(load_half(&one_each, half), _mm_set1_epi16((short)symbol));
         __m128i steps = _mm_and_si128(from_symbol_on, _mm_set1_epi16((short)step));
