@@ -7,8 +7,8 @@ from harness import fill
 LARGE = """
 template <class T> struct Tile { T values[4]; };
 namespace { enum class Mode : char { fast, exact }; }
-struct Params { Tile<float> tile; Mode mode; alignas(16) short rows; };
-template <int N> static __global__ void large(Params p, float *out) {
+struct Params { Tile<float> tile; Mode mode; alignas(16) short rows; double many[64]; };
+template <int N> static __global__ void __launch_bounds__(N) large(Params p, float *out) {
     asm volatile("// PADDING");
     out[N] = p.tile.values[p.rows];
 }
@@ -24,6 +24,7 @@ template __global__ void large<3>(Params, float *);
 def test_the_types_are_those_of_a_whole_run(project, more, runs):
     output = project.library({"k.cu": LARGE + more}, "compute_80").make("kernels", "V=1")
     assert [line.split()[-3].rsplit(".")[-1] for line in output.splitlines() if "--device-debug" in line] == runs
+    assert "kiln_arg " not in (project / "build/embed/demo.h").read_text()
     whole = project.make("kernels", "V=1", "KILN_BUILD=whole", "KILN_LAUNCHER=env")
     assert ".cup" not in whole
     for name in ("demo.h", "demo.kiln"):
