@@ -1,10 +1,13 @@
 """Damaged packs, and packs of released formats, through the command."""
 
+import pytest
+
 from harness import TESTS, inspect
+from vendor_files import extracted
 
 
 def test_the_command_refuses_every_truncation_and_a_change_to_any_byte(project):
-    """tests/unit/test_damage.c tries every value of each byte, and watches the driver too."""
+    """tests/unit/test_damage.c tries more values of each byte, and watches the driver too."""
     project.run("kiln", "pack", "-o", "p.kiln", project.write("k.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() { ret; }\n" + "// padding\n" * 9))
     pack = (project / "p.kiln").read_bytes()
     for at in range(len(pack)):
@@ -21,3 +24,11 @@ def test_a_pack_of_format_2_still_opens(project):
         OK(demo_fill(device, &one, x)); EXPECT(x[0] == 11 && x[1] == 10);
         OK(demo_kiln_kernel("fill", &fill)); OK(kiln_variant_tuned(device, fill, (uint64_t[]){{512}}, 1, &tuned));
         OK(kiln_launch(device, tuned, &one, (void *[]){{&(int *){{x}}}})); EXPECT(x[0] == 21 && x[1] == 20);"""))
+
+
+@pytest.mark.parametrize("level", ["none", "fast", "default", "smallest", "extreme"])
+def test_a_pack_of_format_3_still_opens(project, level):
+    """The index holds each image's hash, so a decoder that drifts cannot pass."""
+    golden = TESTS / f"data/format-3-{level}.kiln"
+    assert "ok, " in project.run("kiln", "verify", golden) and inspect(golden)[0]["format"] == 3
+    assert extracted(golden).items() <= extracted(TESTS / "data/format-3-fast.kiln").items()
