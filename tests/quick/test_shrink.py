@@ -133,6 +133,14 @@ def test_a_fatbin_that_the_program_reads_itself_stays(builder, flags, use):
     assert extracted(shrunk) == extracted(program) and shrunk.stat().st_size < 0.6 * program.stat().st_size
 
 
+@pytest.mark.parametrize("use, stays", [([], False), (["-DREADS_WRAPPER"], True)])
+def test_a_first_wrapper_that_nothing_registers_stays_only_if_it_is_used(builder, use, stays):
+    """nvcc puts an unused one first in everything that it links."""
+    objects = builder.objects("-fPIC", second=["-DUNREGISTERED", *use])
+    library = builder.link("first/libk.so", "-shared", *reversed(objects))
+    assert ("left in place" in shrink(library)[1]) == stays
+
+
 def test_a_static_runtime_is_refused_until_it_is_linked_with_the_shim(builder):
     project, objects = builder.project, builder.objects()
     project.run("cc", *objects, "runtime/cudart.o", "-o", "static")

@@ -187,6 +187,17 @@ static bool goes_to(const binary *file, machine_call call, const registration *w
     return wanted->function && binary_pointer(file, slot) == wanted->function;
 }
 
+/* gcc's start-up code takes the address of an empty table, which may be where the wrappers start.
+ * It does so in two short functions just before the one that it lists in .fini_array. */
+static bool is_start_up_code(const binary *file, uint64_t address) {
+    enum { BOTH_FUNCTIONS = 128 };
+    const elf_section *list = binary_section(file, ".fini_array");
+    for (size_t at = 0; list && at < list->bytes.size; at += sizeof(uint64_t))
+        if (binary_pointer(file, list->header.sh_addr + at) - address < BOTH_FUNCTIONS)
+            return true;
+    return false;
+}
+
 static void note_instruction(void *context, uint64_t next, uint64_t target) {
     const search *state = context;
     /* Bytes that only look like an instruction often point somewhere into so large a section. */
@@ -194,7 +205,7 @@ static void note_instruction(void *context, uint64_t next, uint64_t target) {
     if (holder && holder->start == target)
         holder->pinned = read_directly;
     module_wrapper *wrapper = wrapper_at(state->code, target);
-    if (!wrapper)
+    if (!wrapper || (wrapper->starts_section && is_start_up_code(state->file, next)))
         return;
     machine_calls calls = state->file->machine->first_calls(code_at(state->file, next));
     EACH(i, calls) {
@@ -275,8 +286,7 @@ void wrappers_pin(const binary *file, device_code *code) {
     note_exports(file, code);
     EACH(i, code->wrappers) {
         const module_wrapper *wrapper = &code->wrappers.at[i];
-        /* The first wrapper's address is also the end of the section before it, which gcc's
-         * start-up code takes. */
+        /* The first wrapper's address is also the end of the data before it. */
         bool explained = wrapper->starts_section && wrapper->registered;
         if (wrapper->used_otherwise && !explained)
             wrapper->module->pinned = "the file hands it to something other than the runtime";
