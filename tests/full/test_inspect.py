@@ -93,7 +93,8 @@ def test_a_damaged_image_is_named_and_the_rest_is_shown(built, project):
     victim = built.pack()["images"][-1]
     data[victim["offset"] + 20] ^= 1
     pack = inspect(project.write("p.kiln", bytes(data)))[0]
-    assert ["is damaged" in (image["problem"] or "") for image in pack["images"]] == [False] * 7 + [True]
+    damaged = [image["target"] for image in pack["images"] if "is damaged" in (image["problem"] or "")]
+    assert damaged == [victim["target"]] * 2, "the two modules' images for that target share a block"
     assert "is damaged" in project.run("kiln", "inspect", "p.kiln")
     assert "is damaged" in project.run("kiln", "diff", built / PACK, "p.kiln", status=1)
 

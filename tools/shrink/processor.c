@@ -70,10 +70,12 @@ static machine_calls x86_first_calls(machine_code code) {
             PUSH(found, (machine_call){.target = number_at(code, at + 2, 8) + code.base});
         }
         if (opcode == X86_CALL || opcode == X86_JUMP)
-            PUSH(found, (machine_call){.target = x86_relative(code, at + 1)});
+            PUSH(found, (machine_call){.target = x86_relative(code, at + 1), .transfers = true});
         else if (opcode == X86_INDIRECT &&
                  (operands == X86_CALL_THROUGH_SLOT || operands == X86_JUMP_THROUGH_SLOT))
-            PUSH(found, (machine_call){.target = x86_relative(code, at + 2), .through_slot = true});
+            PUSH(found, (machine_call){.target = x86_relative(code, at + 2),
+                                       .through_slot = true,
+                                       .transfers = true});
     }
     return found;
 }
@@ -129,7 +131,8 @@ static machine_calls arm_first_calls(machine_code code) {
         if (slot) /* -fno-plt loads the function's address itself */
             PUSH(found, (machine_call){.target = slot, .through_slot = true});
         if ((word & 0x7c000000) == 0x14000000) { /* b or bl */
-            PUSH(found, (machine_call){.target = code.address + at + (sign_extend(word, 26) << 2)});
+            PUSH(found, (machine_call){.target = code.address + at + (sign_extend(word, 26) << 2),
+                                       .transfers = true});
             break;
         }
     }

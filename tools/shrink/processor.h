@@ -17,6 +17,7 @@ typedef void address_visitor(void *context, uint64_t next, uint64_t target);
 typedef struct {
     uint64_t target;
     bool through_slot; /* `target` is the place of the function's address, not the function */
+    bool transfers; /* it is from a call or a jump, rather than from an address that one may use */
 } machine_call;
 
 typedef VEC(machine_call) machine_calls;

@@ -187,6 +187,16 @@ static bool goes_to(const binary *file, machine_call call, const registration *w
     return wanted->function && binary_pointer(file, slot) == wanted->function;
 }
 
+/* Bytes that only look like a call seldom lead to code. */
+static bool is_real_call(const binary *file, machine_call call) {
+    EACH(i, file->segments) {
+        const Elf64_Phdr *load = &file->segments.at[i];
+        if (load->p_type == PT_LOAD && call.target - load->p_vaddr < load->p_filesz)
+            return call.transfers && (load->p_flags & (call.through_slot ? PF_W : PF_X));
+    }
+    return false;
+}
+
 /* gcc's start-up code takes the address of an empty table, which may be where the wrappers start.
  * It does so in two short functions just before the one that it lists in .fini_array. */
 static bool is_start_up_code(const binary *file, uint64_t address) {
@@ -213,6 +223,8 @@ static void note_instruction(void *context, uint64_t next, uint64_t target) {
             wrapper->registered = true;
             return;
         }
+        if (is_real_call(state->file, calls.at[i]))
+            break;
     }
     wrapper->used_otherwise = true;
 }
