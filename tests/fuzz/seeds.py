@@ -95,6 +95,13 @@ def streams(project):
     return seeds
 
 
+@fuzzer(" ".join(f"runtime/codec/model/{name}" for name in "block_decoder.h lane.h kernel.h schedule.h capsule.h lines.h bytes.h sass.c amd.c".split())
+        + " runtime/codec/layout/elf_tables.c runtime/codec/layout/ptx_tokens.c embed/codec/model/cut_pieces.c")
+def model(project):
+    images = [vendor_files.image(project, target) for target in ("sm_80", "sm_120", "compute_80", "gfx90a", "gfx1201")]
+    return [bytes([strength]) + image for strength in (0, 1) for image in contents(*images)]
+
+
 @fuzzer("tools/ir/ptx.c tools/ir/ptx_split.c tools/ir/ptx_stable.c tools/ir/rewrite.c")
 def ptx(project):
     split = b'.version 8.0\n.target sm_90a\n.file 1 "/a/k.cu"\n.section .debug_str { $L: .b8 1 }\n' + b"".join(

@@ -138,7 +138,11 @@ static inline bool encode_pieces(lane_encoding *e, uint32_t lane) {
     return true;
 }
 
+/* A small stream gains 2% from `extreme`'s large tables, and spends far more in clearing them. */
 static inline uint8_t size_class_of(uint64_t bytes) {
+    enum { SMALL_STREAM = 1 << 19 };
+    if (STRONG && bytes < SMALL_STREAM)
+        bytes /= 4;
     return (uint8_t)bit_length(bytes > UINT32_MAX ? UINT32_MAX : (uint32_t)bytes);
 }
 

@@ -21,11 +21,22 @@ static bool add_piece(block_plan *plan, planned_piece piece) {
     return true;
 }
 
-/* What does not make a whole instruction at the end is a piece of plain bytes. */
+/* An AMD function is padded with one short instruction over and over, which is far quicker to
+ * decode as bytes. Returns the size without that. */
+static size_t size_before_padding(const uint8_t *code, size_t size) {
+    enum { WORD = 4, WORTH_A_PIECE = 32 };
+    size_t end = size;
+    while (end >= WORD && kiln_load32(code + end - WORD) == kiln_load32(code + size - WORD))
+        end -= WORD;
+    return size - end >= WORTH_A_PIECE ? end : size;
+}
+
+/* Padding, and what does not make a whole instruction at the end, is a piece of plain bytes. */
 static bool add_kernel(block_plan *plan, planned_piece piece) {
     kiln_dialect dialect = plan->images[piece.image].dialect;
-    uint32_t whole =
-        (uint32_t)size_of_whole_instructions(bytes_of_piece(plan, &piece), piece.size, dialect);
+    const uint8_t *code = bytes_of_piece(plan, &piece);
+    size_t size = kiln_is_sass(dialect) ? piece.size : size_before_padding(code, piece.size);
+    uint32_t whole = (uint32_t)size_of_whole_instructions(code, size, dialect);
     planned_piece rest = {.kind = KILN_PIECE_BYTES,
                           .image = piece.image,
                           .offset = piece.offset + whole,

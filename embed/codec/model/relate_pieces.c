@@ -58,7 +58,7 @@ static bool find_copies_and_namesakes(block_plan *plan) {
         planned_piece *piece = &plan->pieces.at[i];
         if (!is_code(piece))
             continue;
-        uint32_t namesake = exchange(&names, piece->name, i);
+        uint32_t namesake = piece->name ? exchange(&names, piece->name, i) : NO_PIECE;
         uint32_t twin = exchange(
             &contents, kiln_load64(kiln_hash_bytes(bytes_of_piece(plan, piece), piece->size).bytes),
             i);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { SASS_BYTES = 16, SLOT_BITS = 17, URZ_BEFORE_SM100 = 63 };
+enum { SASS_BYTES = 16, SLOT_BITS = 17, URZ_BEFORE_SM100 = 63, AMD_SCALAR_REGISTERS = 106 };
 
 /* Reads one instruction, or what is left of one. */
 static kiln_format read_instruction(const uint8_t *code, size_t left, kiln_dialect dialect,
@@ -55,8 +55,10 @@ void survey_instructions(instruction_splitter *splitter, const uint8_t *code, si
     }
 }
 
-/* RZ, URZ and PT name nothing, and so belong to the shape. */
-static bool names_nothing(kiln_slot_format of, uint32_t value) {
+/* RZ, URZ and PT name no register, nor do AMD's inline constants, VCC and EXEC. */
+static bool belongs_to_shape(kiln_slot_format of, uint32_t value, bool is_sass) {
+    if (!is_sass)
+        return of.file == KILN_FILE_UNIFORM && value >= AMD_SCALAR_REGISTERS;
     return value == mask_of(of) || (of.file == KILN_FILE_UNIFORM && value == URZ_BEFORE_SM100);
 }
 
@@ -105,7 +107,7 @@ static kiln_instruction split(instruction_splitter *splitter, kiln_bits bits,
         uint32_t value = value_in(bits, of);
         if (of.bits == 0 || !(used >> slot & 1))
             continue;
-        if (is_sass && slot != KILN_SLOT_IMMEDIATE && names_nothing(of, value))
+        if (slot != KILN_SLOT_IMMEDIATE && belongs_to_shape(of, value, is_sass))
             continue;
         shape.slots |= (uint16_t)(1 << slot);
         shape.bits.words[of.position / 64] &= ~(mask_of(of) << of.position % 64);
