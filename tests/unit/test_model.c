@@ -110,12 +110,11 @@ static test_section code(span bytes) {
     return (test_section){.type = PROGBITS, .flags = EXECUTABLE, .bytes = bytes};
 }
 
-/* FMUL, FADD, FFMA and IMAD, on random registers. */
+/* Instructions of 32 opcodes, on random registers. */
 static span random_kernel(size_t count) {
-    static const uint8_t opcodes[] = {0x20, 0x21, 0x23, 0x24};
     buffer out = {0};
     for (size_t i = 0; i < count; i++) {
-        uint8_t instruction[16] = {opcodes[random_below(4)], 0x72, random_below(64),
+        uint8_t instruction[16] = {0x40 + random_below(32), 0x72, random_below(64),
                                    random_below(64), random_below(64)};
         buf_add(&out, instruction, sizeof instruction);
     }
@@ -276,7 +275,7 @@ TEST(a_repeated_kernel_and_a_renamed_one_are_nearly_free) {
     }
     assert_true(sizes[0] > 4000);
     assert_true(sizes[1] < sizes[0] + 30);
-    assert_true(sizes[2] < sizes[1] + sizes[0] / 8);
+    assert_true(sizes[2] < sizes[1] + 400);
 }
 
 /* A record of 16 bytes for each instruction, which restates its result. */
