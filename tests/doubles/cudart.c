@@ -72,7 +72,12 @@ void __cudaRegisterFunction(void *module, const void *address, const char *devic
                             void *e) {
     if (!device_address || limit != -1 || a || b || c || d || e)
         abort();
-    add_symbol(module, address, name);
+    /* Linked statically, cudart 12 overlooks a late kernel, and 13 reads its table with no lock. */
+    bool is_static = strcmp(own_name(), "static") == 0;
+    if (is_static && users)
+        abort();
+    if (!is_static || CUDART_VERSION >= 13000 || !started_in)
+        add_symbol(module, address, name);
 }
 
 void __cudaRegisterVar(void *module, const void *address, const char *device_address,
@@ -102,7 +107,7 @@ int __cudaGetKernel(const symbol **out, const void *address) {
 }
 
 int __cudaLaunchKernel(const symbol *kernel) {
-    return use("launch", kernel);
+    return cudaLaunchKernel(kernel, (dim3){0}, (dim3){0}, NULL, 0, NULL);
 }
 
 int __cudaPushCallConfiguration(void) {

@@ -9,6 +9,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -48,6 +49,7 @@ static size_t symbol_count;
 static char devices[8][64];
 static int device_count;
 static pid_t started_in;
+static atomic_int users; /* the threads that are in use() */
 static _Thread_local int current_device, last_error;
 
 static uint32_t hash(const char *bytes, size_t size) {
@@ -128,7 +130,7 @@ static symbol *find_symbol(const void *address) {
     return found;
 }
 
-static int use(const char *function, const void *address) {
+static int look_up(const char *function, const void *address) {
     image chosen;
     if (start())
         return last_error;
@@ -142,6 +144,15 @@ static int use(const char *function, const void *address) {
     dprintf(1, "%s: %s uses %s from %s (%08x %08x)\n", own_name(), function, used->name,
             chosen.target, hash(chosen.bytes, chosen.size), chosen.details);
     return 0;
+}
+
+/* It takes a while, as a launch does, so that other threads can come between. */
+static int use(const char *function, const void *address) {
+    users++;
+    int error = look_up(function, address);
+    usleep(200);
+    users--;
+    return error;
 }
 
 static int get_device_count(int *out) {

@@ -81,14 +81,17 @@ def cuda(request, builds):
 def test_each_first_use_gives_what_it_did(build, form, scenario):
     outcome = build.compare(scenario, untouched=getattr(build, form))
     assert {error for error, _ in outcome.values} == {98 if scenario == "no_kernel" else 0}
-    woken = {"no_kernel": 0, "managed": 0, "attribute": 2, "forked": 2}.get(scenario, 1)
+    woken = {"no_kernel": 0, "managed": 0, "attribute": 2, "forked": 2, "beside_a_busy_thread": 2}.get(scenario, 1)
+    if (build.runtime.name, form) == ("cuda12", "static"):
+        woken = 2
     assert len(outcome.registered) == 1 + woken
 
 
 def test_only_a_module_with_a_managed_variable_is_registered_at_start_and_no_driver_is_started(build):
-    for library in build.shrunk.values():
-        outcome = build.run(build.steps, f"open={library}")
-        assert outcome.registered == [EVERY_IMAGE[build.vendor]] and outcome.unregistered == 1
+    """CUDA 12's static runtime takes no module later, so it gets all three."""
+    for library, count in (build.shared, 1), (build.static, 3 if build.runtime.name == "cuda12" else 1):
+        outcome = build.run(build.steps, f"open={build.shrunk[library]}")
+        assert outcome.registered == [EVERY_IMAGE[build.vendor]] * count and outcome.unregistered == count
         assert "double: started" not in outcome.output
 
 
@@ -287,7 +290,7 @@ def test_the_static_shim_suits_each_linker_and_exports_nothing(builds, linker):
     cuda.project.run("ar", "rcs", archive, cuda.double_object)
     library = cuda.link(f"{linker}/lib.so", f"-fuse-ld={linker}", "-s", "-Wl,--gc-sections,-z,defs,-z,text", runtime=archive, static=True)
     assert not re.search("kiln|wrap|ZSTD_d", run("nm", "-D", "--defined-only", library))
-    assert len(cuda.compare("chevrons", untouched=library, shrunk=shrink(library)).registered) == 2
+    assert len(cuda.compare("beside_a_busy_thread", untouched=library, shrunk=shrink(library)).registered) == 3
 
 
 def test_the_static_shim_links_with_the_hip_stubs(builds):

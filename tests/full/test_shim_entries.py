@@ -103,6 +103,12 @@ class Caller:
         self.project.run(*self.cc, "by_hand.o", "call.o", self.double, f"-Wl,-rpath,{self.project.path}", *options, "-o", output)
         return self.project / output
 
+    def link_all_static(self, *options):
+        """With a static cudart the shim calls each function, where it otherwise jumps to it."""
+        self.project.run(*self.cc, "by_hand.o", "call.o", "callees.o", f"{self.runtime.name}-double.o", "-Wl,-z,muldefs", *options,
+                         "-o", "whole")
+        return self.project / "whole"
+
     def check(self, program, runner=run, names=None):
         devices = {"DOUBLE_DEVICES": "sm_86" if self.runtime.vendor == "cuda" else "gfx90a:xnack-"}
         shrunk = shrink(program)
@@ -118,7 +124,7 @@ HEADERS = ["cuda12", "cuda13", "cuda13.2", "hip5", "hip7"]
 
 def test_the_table_has_just_the_functions_that_take_a_kernel_or_a_variable():
     takers = {name for headers in HEADERS for options in ([], PER_THREAD) for name in symbol_takers(runtime_with(headers), *options)}
-    assert takers | {"__cudaGetKernel"} == LAUNCHES
+    assert takers | {"__cudaGetKernel", "__cudaLaunchKernel", "__cudaLaunchKernel_ptsz"} == LAUNCHES
 
 
 def test_every_function_of_the_vendors_libraries_is_known():
@@ -135,6 +141,8 @@ def test_each_entry_point_wakes_its_module_and_passes_its_arguments_on(project, 
     caller = Caller(project, headers)
     caller.check(caller.link("shared"))
     caller.check(caller.link("static", *flags("kiln-shrink")))
+    if headers == "cuda13":
+        caller.check(caller.link_all_static(*flags("kiln-shrink")))
 
 
 def test_the_shared_shim_needs_only_the_c_library_and_exports_only_its_versions_names(prefix):
@@ -164,4 +172,4 @@ def test_aarch64(project, tmp_path):
         static = run("pkg-config", "--libs", "kiln-shrink", env={"PKG_CONFIG_PATH": platform.lib / "pkgconfig"}).split()
         some = ["cudaLaunchKernel", "cudaGraphAddNode", "cudaGraphAddMemcpyNodeFromSymbol"]
         caller.check(caller.link("shared"), cross.qemu, some)
-        caller.check(caller.link("static", *static), cross.qemu, some)
+        caller.check(caller.link_all_static(*static), cross.qemu, some)

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="needs an
 # Each scenario's values. A damaged or missing image would give an error in their place.
 VALUES = {"chevrons": [100], "address": [100], "copy_to_symbol": [107], "occupancy": [1], "graph_node": [100],
           "capture": [100], "threads": [100] * 16, "reset": [100, 100], "forked": [100, 100], "handle": [100],
-          "managed": [2], "other_module repeated": [200, 1], "attribute": [200, 100, 60000]}
+          "managed": [2], "beside_a_busy_thread": [100, 200], "other_module repeated": [200, 1], "attribute": [200, 100, 60000]}
 
 
 def architecture():

@@ -6,6 +6,16 @@
 
 enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 
+/* CUDA 12's static library gives a context the modules that it has when it makes the context, and
+ * never looks again. Asking for the version starts no driver. */
+static kiln_shim_lateness static_lateness(const kiln_shim_code *real) {
+    int (*get_version)(int *) = (int (*)(int *))real[KILN_ENTRY_cudaRuntimeGetVersion];
+    int version = 0;
+    if (get_version)
+        get_version(&version);
+    return version >= 13000 ? KILN_LATE_ALONE : KILN_LATE_NEVER;
+}
+
 static bool find_devices(const kiln_shim_runtime *runtime, kiln_shim_devices *out) {
     int (*get_count)(int *) = (int (*)(int *))runtime->real[KILN_ENTRY_cudaGetDeviceCount];
     int (*get_attribute)(int *, int, int) =
@@ -129,6 +139,7 @@ const kiln_shim_vendor kiln_shim_cuda = {
     .node_function = 0,
     .loading_variable = "CUDA_MODULE_LOADING",
     .eager_loading = "EAGER",
+    .static_lateness = static_lateness,
     .find_devices = find_devices,
     .choose = choose,
     .build = build,

@@ -78,13 +78,24 @@ static __attribute__((noinline)) kiln_shim_code callers_function(kiln_shim_entry
     return link.real[entry];
 }
 
-static kiln_shim_code prepare(kiln_shim_entry entry, const void *symbol, const void *caller) {
+static kiln_shim_runtime *wake(kiln_shim_entry entry, const void *symbol, const void *caller) {
     const kiln_shim_vendor *vendor = kiln_shim_entries[entry].vendor;
     kiln_shim_runtime *runtime = ready_runtime(vendor, (uintptr_t)symbol);
-    if (!runtime)
-        runtime = wake_address(vendor, (uintptr_t)symbol, caller);
+    return runtime ? runtime : wake_address(vendor, (uintptr_t)symbol, caller);
+}
+
+/* The caller must call what this returns, once. */
+static kiln_shim_code prepare(kiln_shim_entry entry, const void *symbol, const void *caller) {
+    /* lld's --wrap also catches the call that one of cudart's entry points makes to another. */
+    const kiln_shim_runtime *entered = kiln_shim_entered();
+    if (entered)
+        return entered->real[entry];
+    kiln_shim_runtime *runtime = wake(entry, symbol, caller);
     kiln_shim_code code = runtime ? runtime->real[entry] : callers_function(entry, caller);
-    return code ? code : (kiln_shim_code)no_runtime;
+    if (!code)
+        return (kiln_shim_code)no_runtime;
+    return runtime && runtime->lateness == KILN_LATE_ALONE ? kiln_shim_guarded(runtime, entry)
+                                                           : code;
 }
 
 static const void *pointer_at(const void *parameters, size_t offset) {
@@ -109,7 +120,7 @@ static bool is_cuda_13(const void *caller) {
 static kiln_shim_code prepare_list(kiln_shim_entry entry, const void *list, int count,
                                    const void *caller) {
     for (int i = 1; i < count; i++)
-        prepare(entry, pointer_at(list, (size_t)i * LAUNCH_PARAMETERS_SIZE), caller);
+        wake(entry, pointer_at(list, (size_t)i * LAUNCH_PARAMETERS_SIZE), caller);
     return prepare(entry, count > 0 ? pointer_at(list, 0) : NULL, caller);
 }
 

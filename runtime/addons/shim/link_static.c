@@ -1,5 +1,6 @@
 /* The static form. It lives in the one binary that it serves, where the linker's --wrap has named
  * the runtime's functions __real_*. They are weak: a binary has one vendor, of one version. */
+#include "loaded.h"
 #include "shim.h"
 
 #define DECLARE(vendor, name, symbol) \
@@ -40,4 +41,8 @@ void kiln_shim_find_link(const void *address, const kiln_shim_vendor *vendor, ki
     for (size_t entry = 0; entry < KILN_ENTRY_COUNT; entry++)
         if (kiln_shim_entries[entry].vendor == vendor)
             out->real[entry] = real[entry];
+    kiln_loaded own;
+    if (vendor->static_lateness && kiln_loaded_find((uintptr_t)real, &own) &&
+        kiln_loaded_holds(&own, (uintptr_t)real[vendor->register_fatbin]))
+        out->lateness = vendor->static_lateness(real);
 }

@@ -58,7 +58,9 @@ static void decode_and_register(kiln_shim_module *module, const kiln_shim_device
     if (fatbin && !module->unregistered) {
         module->fatbin = fatbin;
         module->wrapper.fatbin = (uintptr_t)fatbin;
+        kiln_shim_begin_registration(runtime_of(module));
         register_with_runtime(module, &module->wrapper);
+        kiln_shim_end_registration(runtime_of(module));
     } else {
         free(fatbin);
     }
@@ -115,9 +117,11 @@ static const kiln_shrunk_record *record_of(const kiln_fatbin_wrapper *wrapper) {
     return (const void *)((const char *)wrapper + distance);
 }
 
-static bool is_eager(const kiln_shrunk_record *record) {
+static bool is_eager(const kiln_shim_module *module) {
+    if (runtime_of(module)->lateness == KILN_LATE_NEVER)
+        return true;
     const char *asked = kiln_os_environment("KILN_EAGER");
-    return (record->flags & KILN_SHRUNK_EAGER) || (asked && *asked && *asked != '0');
+    return (module->record->flags & KILN_SHRUNK_EAGER) || (asked && *asked && *asked != '0');
 }
 
 void *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor) {
@@ -149,7 +153,7 @@ void *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor) {
             .version_or_distance = module->record->wrapper_version,
             .prelinked = ((const kiln_fatbin_wrapper *)wrapper)->prelinked,
         };
-        if (is_eager(module->record))
+        if (is_eager(module))
             wake(module, FOR_ANY_DEVICE);
     } else {
         register_with_runtime(module, wrapper);

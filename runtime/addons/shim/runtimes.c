@@ -28,6 +28,7 @@ static kiln_shim_runtime *runtime_of(const kiln_shim_vendor *vendor, const kiln_
     if (!runtime)
         return NULL;
     runtime->vendor = vendor;
+    runtime->lateness = link->lateness;
     runtime->next = kiln_shim_runtimes;
     memcpy(runtime->real, link->real, sizeof link->real);
     kiln_shim_runtimes = runtime;

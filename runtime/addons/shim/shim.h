@@ -85,6 +85,13 @@ typedef struct {
     uint32_t damaged; /* after a failure, the place in `wanted` of the image that caused it */
 } kiln_shim_choice;
 
+/* Whether a runtime takes a module while the program is running. A shared one must, for dlopen. */
+typedef enum {
+    KILN_LATE_ANY_TIME,
+    KILN_LATE_ALONE, /* only while no other thread is in a call that looks an address up */
+    KILN_LATE_NEVER
+} kiln_shim_lateness;
+
 struct kiln_shim_vendor {
     const char *library; /* how the runtime's file name starts */
     const char *witness; /* a function that every binary with a kernel imports and keeps */
@@ -93,6 +100,9 @@ struct kiln_shim_vendor {
     const char *loading_variable; /* if this has the next value, all modules load together */
     const char *eager_loading;
 
+    /* Of a runtime that is linked statically, from its functions. NULL if there is no such thing.
+     */
+    kiln_shim_lateness (*static_lateness)(const kiln_shim_code *real);
     /* False if there is no driver or no device. */
     bool (*find_devices)(const kiln_shim_runtime *runtime, kiln_shim_devices *out);
     /* Adds every image that the runtime might take for the device. False if none fits. */
@@ -126,6 +136,7 @@ struct kiln_shim_runtime {
     const kiln_shim_vendor *vendor;
     kiln_shim_runtime *next;
     kiln_shim_code real[KILN_ENTRY_COUNT];
+    kiln_shim_lateness lateness;
     /* A cache of the addresses that need no work, and can only be meant for this runtime. */
     atomic_uintptr_t ready[KILN_SHIM_READY_SLOTS];
     size_t binaries; /* with none, its code may be gone */
@@ -184,6 +195,7 @@ static inline size_t kiln_shim_hash(uintptr_t address) {
 typedef struct {
     uintptr_t begin, end;
     kiln_shim_code real[KILN_ENTRY_COUNT];
+    kiln_shim_lateness lateness;
 } kiln_shim_link;
 
 /* The binary that holds `address`, and the vendor's functions as that binary would get them. */
@@ -191,6 +203,18 @@ void kiln_shim_find_link(const void *address, const kiln_shim_vendor *vendor, ki
 
 /* neighbours.c, without the lock. `wrapper` is in a shrunk binary that uses `runtime`. */
 void kiln_shim_adopt_neighbours(const void *wrapper, kiln_shim_runtime *runtime);
+
+/* exclusion.c, for a runtime that is KILN_LATE_ALONE. */
+
+/* A function that calls the entry point with its own arguments, but never during a registration. It
+ * serves this thread's next call. */
+kiln_shim_code kiln_shim_guarded(const kiln_shim_runtime *runtime, kiln_shim_entry entry);
+
+/* The runtime that this thread is in through such a function, or NULL. */
+const kiln_shim_runtime *kiln_shim_entered(void);
+
+void kiln_shim_begin_registration(const kiln_shim_runtime *runtime);
+void kiln_shim_end_registration(const kiln_shim_runtime *runtime);
 
 /* symbols.c. These need the lock. */
 

@@ -110,6 +110,21 @@ SCENARIO(threads) {
         pthread_join(thread, nullptr);
 }
 
+static void *keep_launching(void *out) {
+    for (int i = 0; i < 100; i++)
+        module_1().launch_own(static_cast<int *>(out), nullptr);
+    return nullptr;
+}
+
+SCENARIO(beside_a_busy_thread) {
+    pthread_t busy;
+    address();
+    pthread_create(&busy, nullptr, keep_launching, new_int());
+    usleep(2000);
+    other_module();
+    pthread_join(busy, nullptr);
+}
+
 SCENARIO(reset) {
     new_int();
     GPU(DeviceReset)();
