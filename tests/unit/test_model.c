@@ -292,11 +292,12 @@ static span capsule_of(span kernel, uint32_t section) {
 }
 
 TEST(a_capsule_follows_from_its_kernel_and_any_other_comes_back) {
-    span kernel = random_kernel(1000), capsule = capsule_of(kernel, 1);
+    /* The registers that the capsule restates are 3,000 bytes of information. */
+    span kernel = random_kernel(4000), capsule = capsule_of(kernel, 1);
     test_section sections[] = {code(kernel), {.type = CAPSULE, .bytes = capsule}};
     span bare = elf_file(EM_CUDA, 120, sections, 1), images[MOST_IMAGES];
     images[0] = images[1] = elf_file(EM_CUDA, 120, sections, 2);
-    assert_true(round_trip(images, 2) < round_trip(&bare, 1) + 200);
+    assert_true(round_trip(images, 2) < round_trip(&bare, 1) + 1000);
 
     sections[0] = code(random_kernel(40));
     for (int round = 0; round < 5; round++) {

@@ -267,10 +267,10 @@ INLINE uint32_t code_stall(code_model *m, scoreboard *board, schedule_setting *a
         uint32_t later_writer, later = dependence_of(board, after, here + 2, &later_writer);
         uint32_t earlier = hash3(previous, control_part(here[-2].control, STALL_AT),
                                  control_part(here[-3].control, STALL_AT));
-        add_recall(c, &q, hash3(pair, dependence, previous | here[-1].shape << 8));
+        add_recall(c, &q, hash3(pair, dependence, previous | (uint32_t)here[-1].shape << 8));
         add_recall(c, &q, hash3(pair, dependence | later << 16, after->is.opcode));
         add_fact(&q, hash3(pair, dependence | later << 16, after->is.opcode));
-        add_fact(&q, hash3(pair, dependence, previous | here[-1].shape << 8));
+        add_fact(&q, hash3(pair, dependence, previous | (uint32_t)here[-1].shape << 8));
         add_fact(&q, hash3(q.guesses[0], dependence, at->likeness[0]));
         add_fact(&q, hash3(pair, earlier, dependence != 0));
         add_fact(&q, hash3(dependence, later, gap));
