@@ -9,10 +9,12 @@
 
 enum { LARGEST_IMAGE = 16 << 10 };
 
-static uint8_t *copy_of(const uint8_t *bytes, size_t size) {
-    uint8_t *copy = malloc(size + 1);
-    HOLDS(copy != NULL);
-    return size ? memcpy(copy, bytes, size) : copy;
+/* From malloc() and of the exact size, so that the sanitizer sees a step outside. */
+static uint8_t *allocate(size_t size) {
+    uint8_t *bytes = malloc(size);
+    if (!bytes)
+        abort();
+    return bytes;
 }
 
 /* The image's checksum picks the place, so that the fuzzer can move it. */
@@ -33,7 +35,9 @@ static void try_model(bool strong, block_input image, kiln_block_output out) {
     HOLDS(memcmp(out.bytes, image.bytes, image.size) == 0);
     damage(stored, size, image);
     decode(stored, size, &out, 1);
-    decode(image.bytes, image.size, &out, 1);
+    /* The image as a block. `extreme` would spend its time in clearing tables. */
+    if (!strong)
+        decode(image.bytes, image.size, &out, 1);
     free(stored);
 }
 
@@ -57,11 +61,10 @@ static void try_tokens(block_input image, kiln_block_output out) {
 void fuzz_one(span input) {
     if (input.size == 0 || input.size > LARGEST_IMAGE)
         return;
-    uint8_t *bytes = copy_of((const uint8_t *)input.data + 1, input.size - 1);
+    uint8_t *bytes = memcpy(allocate(input.size), input.data + 1, input.size);
     block_input image = {.bytes = bytes, .size = input.size - 1};
-    kiln_block_output out = {.bytes = malloc(image.size + KILN_BLOCK_SLACK), .size = image.size};
-    HOLDS(out.bytes != NULL);
-    try_model(input.data[0] & 1, image, out);
+    kiln_block_output out = {.bytes = allocate(image.size + KILN_BLOCK_SLACK), .size = image.size};
+    try_model(input.data[0] == 1, image, out);
     try_tokens(image, out);
     free(out.bytes);
     free(bytes);

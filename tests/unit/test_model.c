@@ -70,8 +70,8 @@ static span noise(size_t size) {
 }
 
 typedef struct {
-    uint32_t type, flags, link;
     span bytes;
+    uint32_t type, flags, link;
     bool overlaps; /* the section before it */
 } test_section;
 

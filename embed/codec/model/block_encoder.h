@@ -205,21 +205,22 @@ static void encode_stream(void *context, size_t index) {
 
 static inline bool join_streams(const block_encoding *block, kiln_byte_array *out) {
     enum { LONGEST_LEB128 = 5 };
+    uint8_t header[1 + (1 + KILN_MOST_LANES) * (1 + LONGEST_LEB128)], *at = header;
     size_t count = 1 + block->plan.lane_count;
-    if (!KILN_RESERVE(*out, 1 + count * (1 + LONGEST_LEB128)))
-        return false;
-    out->at[out->count++] = (uint8_t)block->plan.lane_count;
+    *at++ = (uint8_t)block->plan.lane_count;
     for (size_t i = 0; i < count; i++) {
         size_t size = block->streams[i].bytes.count;
         if (!block->streams[i].done || size > UINT32_MAX)
             return false;
-        out->at[out->count++] = block->streams[i].size_class;
+        *at++ = block->streams[i].size_class;
         if (i + 1 == count)
             break;
         for (; size >= 0x80; size >>= 7)
-            out->at[out->count++] = (uint8_t)(size | 0x80);
-        out->at[out->count++] = (uint8_t)size;
+            *at++ = (uint8_t)(size | 0x80);
+        *at++ = (uint8_t)size;
     }
+    if (!kiln_append_bytes(out, header, (size_t)(at - header)))
+        return false;
     for (size_t i = 0; i < count; i++)
         if (!kiln_append_bytes(out, block->streams[i].bytes.at, block->streams[i].bytes.count))
             return false;

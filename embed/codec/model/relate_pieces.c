@@ -96,7 +96,7 @@ static uint64_t work_of_largest_image(const block_plan *plan) {
  * work, so that neighbours stay together. */
 static bool deal_to_lanes(block_plan *plan, size_t lane_bytes) {
     planned_piece *pieces = plan->pieces.at;
-    uint64_t *work = calloc(plan->pieces.count, sizeof *work), total = 0, dealt = 0;
+    uint64_t *work = calloc(plan->pieces.count + 1, sizeof *work), total = 0, dealt = 0;
     if (!work)
         return false;
     for (size_t i = plan->pieces.count; i-- > 1;) {

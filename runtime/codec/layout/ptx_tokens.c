@@ -77,6 +77,8 @@ static bool print_lines(const kiln_ptx_tokens *streams, const kiln_ptx_shapes *s
     /* The last line has a newline even if the text has none. */
     const uint8_t *end = out + size, *limit = end + 1;
 
+    if (!fragments)
+        return size == 0;
     while (out < end) {
         uint32_t code = kiln_read_byte(&lines);
         code |= kiln_read_byte(&lines) << 8;

@@ -232,7 +232,7 @@ INLINE uint32_t code_nibble(value_coder *c, const question *q, uint32_t row, uin
  * parts of one value. The four decisions of a nibble find their cells side by side. */
 INLINE_FOR_SPEED uint32_t code_spelling(value_coder *c, const question *q, uint32_t purpose,
                                         unsigned bits, uint32_t value) {
-    uint32_t prefix = 1, nibble = 1, row = hash3(purpose, 1, 77);
+    uint32_t prefix = 1;
     if (!STRONG) {
         for (unsigned left = bits; left > 0;) {
             unsigned count = (left - 1) % 4 + 1, mask = (1U << count) - 1;
@@ -242,6 +242,7 @@ INLINE_FOR_SPEED uint32_t code_spelling(value_coder *c, const question *q, uint3
         }
         return prefix - (1U << bits);
     }
+    uint32_t nibble = 1, row = hash3(purpose, 1, 77);
     for (unsigned position = bits; position-- > 0;) {
         decision d;
         start_decision(&d, q->field, 12 + smaller(position, 15));
