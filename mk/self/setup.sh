@@ -115,6 +115,8 @@ lint)
 bench)
     install_debian python3 librocprim-dev time
     install_conda bench include/cutlass CUTLASS --no-deps cutlass
+    CONDA_OVERRIDE_CUDA=12.9 install_conda llama lib/libggml-cuda.so "llama.cpp's CUDA library" \
+        --no-deps 'llama.cpp=7880=cuda129*'
     ;;
 test-all)
     install_test_runners

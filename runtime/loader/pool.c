@@ -37,8 +37,11 @@ static void *key_of(void *stream) {
 }
 
 static bool is_free(const kiln_lease *lease, const pooled *buffer) {
-    return buffer->context == lease->scope.context && buffer->state == IDLE &&
-           (!buffer->identity || lease->driver->identify(buffer->memory) == buffer->identity);
+    if (buffer->context != lease->scope.context || buffer->state != IDLE)
+        return false;
+    /* A reset may have freed the memory and kept the context. */
+    return !lease->driver || !buffer->identity ||
+           lease->driver->identify(buffer->memory) == buffer->identity;
 }
 
 static void destroy(const kiln_lease *lease, pooled *buffer) {

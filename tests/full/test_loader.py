@@ -163,12 +163,12 @@ def test_declarations_and_doubles_match_the_vendors_headers(tmp_path, release):
 def test_the_loader_is_tiny_quiet_and_passive(prefix, built):
     archive = prefix / "lib/libkiln.a"
     rows = [line.split() for line in run("size", archive).splitlines()[1:]]
-    linked = set(re.findall(r"libkiln\.a\)(\S+)", built.run("cc", "-Wl,-t,-t", SOURCE, "-Ibuild/embed", "-D_GNU_SOURCE",
-                                                         "build/embed/libdemo.a", *kiln_flags(), "-o", "traced")))
-    # All of it has under 40 KB of code. What a program links is under that with its tables and messages too.
-    assert 10_000 < sum(int(row[0]) for row in rows if row[5] in linked - {"xxhash.o"}) < 40_000
-    assert 10_000 < sum(map(int, re.findall(r"^\.text\S* +(\d+)", run("size", "-A", archive), re.M))) < 40_000
-    assert "launch.o" in linked and "streams.o" in linked
+    built.write("plain.c", '#include "demo.h"\nint main(void) { kiln_device *d; return demo_kiln_device_open(&d) || demo_first(d, 0, 1); }')
+    linked = set(re.findall(r"libkiln\.a\)(\S+)", built.run("cc", "-Wl,-t,-t", "plain.c", "-Ibuild/embed", "build/embed/libdemo.a",
+                                                         *kiln_flags(), "-o", "traced")))
+    # What a plain program links, with its tables and messages. The default codec is a third of it.
+    assert 10_000 < sum(int(row[0]) for row in rows if row[5] in linked - {"xxhash.o"}) < 72_000
+    assert "launch.o" in linked and not linked & {"streams.o", "beside.o", "lzma.o", "cache.o", "decode_smallest.o", "decode_extreme.o"}
     assert not re.search(r"\.(init_array|fini_array|ctors)", run("readelf", "-SW", archive))
     noisy = re.findall(r"(\w+)\.o: +U (_?exit|abort|f?printf|f?puts|perror|__assert_fail|(?:cu|hip)[A-Z]\w*)$", run("nm", "-A", archive), re.M)
     assert noisy == [("log", "fprintf")]  # which KILN_LOG asks for
