@@ -53,7 +53,7 @@ inline void release(unsigned mark) {
     top() = mark;
 }
 
-#define KILN_INLINE inline __attribute__((always_inline))
+#define KILN_SCRATCH_INLINE inline __attribute__((always_inline))
 
 #else
 
@@ -65,9 +65,9 @@ inline void release(unsigned mark) {
 #else
 #define KILN_SCRATCH_PREFIX ""
 #endif
-#define KILN_INLINE __device__ inline __attribute__((always_inline))
+#define KILN_SCRATCH_INLINE __device__ inline __attribute__((always_inline))
 
-template <size Bytes, size Align> KILN_INLINE void *request(unsigned *) {
+template <size Bytes, size Align> KILN_SCRATCH_INLINE void *request(unsigned *) {
     unsigned long long address = 0;
 #if defined(__HIP_DEVICE_COMPILE__)
     asm volatile(KILN_SCRATCH_PREFIX "kiln.scratch %0, %1, %2"
@@ -86,7 +86,7 @@ template <size Bytes, size Align> KILN_INLINE void *request(unsigned *) {
 #endif
 }
 
-KILN_INLINE void release(unsigned) {
+KILN_SCRATCH_INLINE void release(unsigned) {
 #if defined(__HIP_DEVICE_COMPILE__)
     asm volatile(KILN_SCRATCH_PREFIX "kiln.release" : : : "memory");
 #elif defined(__CUDA_ARCH__)
@@ -107,22 +107,22 @@ template <class T, detail::size Count = 1, detail::size Align = alignof(T)> clas
                   "the alignment is a power of two, from the type's own up to 256");
 
   public:
-    KILN_INLINE scratch() {
+    KILN_SCRATCH_INLINE scratch() {
         __syncthreads();
         items = (T *)detail::request<sizeof(T) * Count, Align>(&mark);
     }
-    KILN_INLINE ~scratch() { detail::release(mark); }
+    KILN_SCRATCH_INLINE ~scratch() { detail::release(mark); }
     scratch(const scratch &) = delete;
     scratch &operator=(const scratch &) = delete;
 
-    KILN_INLINE T *data() const { return items; }
-    KILN_INLINE T &operator[](detail::size index) const { return items[index]; }
+    KILN_SCRATCH_INLINE T *data() const { return items; }
+    KILN_SCRATCH_INLINE T &operator[](detail::size index) const { return items[index]; }
 
   private:
     T *items;
     unsigned mark = 0;
 };
 
-#undef KILN_INLINE
+#undef KILN_SCRATCH_INLINE
 
 } // namespace kiln
