@@ -2,13 +2,6 @@
 
 #include "kiln.h"
 
-pieces object_write(const object_plan *plan) {
-    operating_system system = plan->platform->system;
-    return system == SYSTEM_LINUX     ? object_write_elf(plan)
-           : system == SYSTEM_WINDOWS ? object_write_coff(plan)
-                                      : object_write_macho(plan);
-}
-
 uint64_t pieces_size(pieces list) {
     uint64_t size = 0;
     EACH(i, list)

@@ -4,6 +4,20 @@
 
 #include <stdlib.h>
 
+kiln_status kiln_pack_ready(kiln_pack *pack) {
+    if (atomic_load(&pack->kernels))
+        return KILN_OK;
+    KILN_TRY(kiln_view_check_index(pack->view));
+    kiln_kernel *kernels =
+        calloc((size_t)kiln_view_count(pack->view, KILN_TABLE_KERNELS) + 1, sizeof *kernels);
+    kiln_kernel *none = NULL;
+    if (!kernels)
+        return KILN_NO_MEMORY();
+    if (!atomic_compare_exchange_strong(&pack->kernels, &none, kernels))
+        free(kernels);
+    return KILN_OK;
+}
+
 kiln_status kiln_pack_blame(kiln_pack *pack, kiln_device *device, uint32_t index,
                             kiln_status status) {
     if (status != KILN_OK && kiln_pack_ready(pack) == KILN_OK) {

@@ -105,20 +105,6 @@ kiln_status kiln_pack_open(const char *path, kiln_pack **out) {
     return kiln_pack_open_named(path, NULL, out);
 }
 
-kiln_status kiln_pack_ready(kiln_pack *pack) {
-    if (atomic_load(&pack->kernels))
-        return KILN_OK;
-    KILN_TRY(kiln_view_check_index(pack->view));
-    kiln_kernel *kernels =
-        calloc((size_t)kiln_view_count(pack->view, KILN_TABLE_KERNELS) + 1, sizeof *kernels);
-    kiln_kernel *none = NULL;
-    if (!kernels)
-        return KILN_NO_MEMORY();
-    if (!atomic_compare_exchange_strong(&pack->kernels, &none, kernels))
-        free(kernels);
-    return KILN_OK;
-}
-
 kiln_status kiln_pack_verify(kiln_pack *pack) {
     KILN_REQUIRE(pack);
     KILN_TRY(kiln_pack_ready(pack));

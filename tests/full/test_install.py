@@ -117,7 +117,7 @@ def test_as_a_submodule(url, tmp_path):
     assert project.run("git", "-C", "third_party/kiln", "status", "--short", "--ignored") == ""
     project.make("kiln-matrix", "KILN_MATRIX_TARGETS=host")
     assert [path.name for path in sorted(project.path.glob("build/matrix/default/*"))] == ["embed", "kiln"]
-    main = project / "third_party/kiln/tools/main.c"
+    main = project / "third_party/kiln/tools/main/main.c"
     main.write_text(main.read_text().replace('"kiln " KILN_VERSION', '"updated"'))
     assert "COMPILE" in project.run("make", "-j2", env=QUICK)
     assert project.run("build/kiln-prefix/bin/kiln", "--version") == "updated\n"

@@ -96,7 +96,10 @@ const char *llvm_stamp(kiln_hash fingerprint);
 const char *llvm_name(span text);
 
 /* A word and the blank after it, so that removing it leaves the line tidy. */
-span ir_with_blank(span word);
+static inline span ir_with_blank(span word) {
+    word.size += word.size && (word.data[word.size] == ' ' || word.data[word.size] == '\t');
+    return word;
+}
 
 /* Removes what nvcc derives from the folder or the process: see ptx_stable.c. */
 bool ptx_stabilize(const char *path, span text, bool names_too, span *out);

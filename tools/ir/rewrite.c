@@ -52,11 +52,6 @@ bool ir_read_source(const char *path, span *out) {
     return true;
 }
 
-span ir_with_blank(span word) {
-    word.size += word.size && (word.data[word.size] == ' ' || word.data[word.size] == '\t');
-    return word;
-}
-
 static void decide(ir_symbol *symbol, bool defined_here, ir_policy *policy) {
     symbol->action =
         policy->export_kernels && symbol->kind == IR_KERNEL && !symbol->fixed ? IR_EXPORT : IR_KEEP;

@@ -45,22 +45,6 @@ static const char head[] =
     "6px;white-space:nowrap}\n"
     "</style>\n";
 
-const char *html_escape(const char *text) {
-    buffer out = {0};
-    for (text = text_printable(text); *text; text++) {
-        if (strchr("&<>\"'", *text))
-            buf_format(&out, "&#%d;", *text);
-        else
-            buf_char(&out, *text);
-    }
-    return buf_str(&out);
-}
-
-const char *html_anchor(size_t pack, const report *of, const report_symbol *kernel) {
-    const kiln_symbol_record *first = kiln_view_record(of->view, KILN_TABLE_KERNELS, 0);
-    return str_format("k%zu-%td", pack, kernel->record - first);
-}
-
 static void write_summary(buffer *out, const report *of) {
     kiln_view *view = of->view;
     buf_format(out, "<h1>%s</h1>\n<dl><dt>size<dd>%s", html_escape(of->name), report_size(of));
