@@ -60,7 +60,7 @@ const setting setting_table[] = {
      .steps = FRONT | ASSEMBLE, .choices = " nvcc nvrtc ",
      .help = "`nvcc` (the default) or [`nvrtc`](#building-faster)"},
     {.name = "split", .scope = SCOPE_LIBRARY, .kind = SETTING_NUMBER, .steps = ASSEMBLE,
-     .help = "how many kernels go in each piece of a [split module](#split-modules): 16 by "
+     .help = "how many kernels go in each part of a [split module](#split-modules): 16 by "
              "default, 0 for no splitting"},
     {.name = "werror", .scope = SCOPE_LIBRARY, .kind = SETTING_SWITCH,
      .steps = FRONT | ASSEMBLE | EMBED,
@@ -105,9 +105,9 @@ const setting setting_table[] = {
     {.name = "max_shared", .scope = SCOPE_LIBRARY, .kind = SETTING_TEXT, .steps = EMBED,
      .help = "the most bytes of static shared memory"},
     {.name = "beside", .scope = SCOPE_LIBRARY, .kind = SETTING_TEXT, .steps = EMBED,
-     .help = "the targets whose images go in [separate files](shipping.md)"},
+     .help = "the targets whose images go in [side files](shipping.md#side-files)"},
     {.name = "beside_folder", .scope = SCOPE_LIBRARY, .kind = SETTING_TEXT, .steps = EMBED,
-     .help = "where those files are installed, relative to your program or library"},
+     .help = "where the side files are installed, relative to your program or library"},
     {.name = "linkable", .scope = SCOPE_LIBRARY, .kind = SETTING_SWITCH, .steps = EMBED,
      .help = "`1` also builds `lib<name>_ffi.a`, whose launchers [Rust and other "
              "languages](header.md#rust-and-other-languages) can link"},
