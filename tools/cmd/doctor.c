@@ -42,10 +42,9 @@ const command doctor_command = {
     .summary = "Show this machine's toolchains, drivers and devices, and what each device gets "
                "from a file",
     .description =
-        "With a FILE, it lists the image that each device would get, the reason against each "
-        "other\n"
-        "one, and what to do where none fits. It then fails if the device that a program gets by\n"
-        "default cannot run a library. It starts the drivers, but loads and runs no kernel.\n",
+        "With a FILE, it lists the image that each device would get, why the other images were\n"
+        "not chosen, and what to do if no image fits. It fails if the device that a program gets\n"
+        "by default cannot run a library. It starts the drivers, but loads and runs no kernel.\n",
     .most_operands = 1,
     .run = run,
 };

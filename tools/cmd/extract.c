@@ -98,12 +98,11 @@ const command extract_command = {
     .name = "extract",
     .usage = "FILE -o DIR",
     .summary = "Write every image to a file, byte for byte as it was packed",
-    .description = "The files are DIR/<module>.<target>.cubin, .hsaco, .ptx or, for host, .so. "
-                   "Where two packs\n"
-                   "have a module of one name, the later one's is <module>-<library>. The modules "
-                   "of a CUDA or\n"
-                   "HIP binary are numbered, and each binary of a wheel gets a folder. A damaged "
-                   "FILE gives none.\n",
+    .description =
+        "The files are DIR/<module>.<target>.cubin, .hsaco, .ptx, .metallib or, for host, .so. If\n"
+        "two packs have a module of the same name, the later pack's module is named\n"
+        "<module>-<library>. The modules of a CUDA or HIP binary are numbered, and every binary\n"
+        "of a wheel gets a folder. If FILE is damaged, no file is written.\n",
     .options = extract_options,
     .least_operands = 1,
     .most_operands = 1,

@@ -30,7 +30,7 @@ static const command_option merge_options[] = {
      .help = "the pack to write"},
     {.name = "library", .value = "NAME", .help = "which pack, where a FILE holds several"},
     {.name = "compress",
-     .value = "METHOD",
+     .value = "LEVEL",
      .help = "none, fast, default, smallest or extreme (default: the strongest among the FILEs)"},
     {0},
 };
@@ -40,8 +40,9 @@ const command merge_command = {
     .usage = "-o OUT.kiln FILE...",
     .summary = "Join packs of one library for different targets",
     .description =
-        "The packs are parts from `kiln split`, or builds of the same kernels. They must have one\n"
-        "interface, which the result keeps. Images in files beside a FILE are taken in.\n",
+        "The packs come from `kiln split`, or from builds of the same kernels. They must have the\n"
+        "same interface, which the result keeps. The result also holds the images from the\n"
+        "installed side files of every FILE.\n",
     .options = merge_options,
     .least_operands = 1,
     .most_operands = SIZE_MAX,

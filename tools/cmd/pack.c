@@ -67,7 +67,7 @@ static const command_option pack_options[] = {
      .value = "NAME",
      .help = "the library's name (default: OUT's, up to the first dot)"},
     {.name = "abi", .value = "TAG", .help = "an ABI tag, which is part of the interface"},
-    {.name = "compress", .value = "METHOD", .help = "none, fast, default, smallest or extreme"},
+    {.name = "compress", .value = "LEVEL", .help = "none, fast, default, smallest or extreme"},
     {.name = "targets",
      .value = "LIST",
      .help = "what to assemble LLVM IR for, where it names no processor"},

@@ -118,11 +118,11 @@ static const command_option command_options[] = {
      .help = "keep only the images for these GPUs, such as sm_80,sm_90 or '8.6;9.0+PTX'"},
     {.name = "beside",
      .value = "GROUPS",
-     .help = "move these targets' images to files, or wheels, of their own: 'all' gives one for "
-             "each target, and 'ampere=sm_8*' one for a group"},
+     .help = "move these targets' images to side files, or to wheels of their own: 'all' gives a "
+             "file for each target, and 'ampere=sm_8*' a file for a group"},
     {.name = "eager",
-     .help = "decode all device code when the binary is loaded, for one that hands its kernels to "
-             "another library"},
+     .help = "decode all device code when the binary is loaded; use this if another library "
+             "launches the binary's kernels"},
     {0},
 };
 

@@ -45,19 +45,19 @@ static const command_option split_options[] = {
      .help = "the folder to write to"},
     {.name = "library", .value = "NAME", .help = "which pack, where FILE holds several"},
     {.name = "compress",
-     .value = "METHOD",
-     .help = "none, fast, default, smallest or extreme (default: as FILE is)"},
+     .value = "LEVEL",
+     .help = "none, fast, default, smallest or extreme (default: FILE's level)"},
     {0},
 };
 
 const command split_command = {
     .name = "split",
     .usage = "FILE -o DIR [NAME=PATTERN,...]...",
-    .summary = "Cut a pack into one for each target or group of targets",
-    .description = "Writes DIR/<library>.<target>.kiln, or DIR/<library>.NAME.kiln for the targets "
-                   "that match a\n"
-                   "group such as 'ampere=sm_8*'. Every part keeps the interface, so the library's "
-                   "header fits it.\n",
+    .summary = "Cut a pack into smaller packs, one for each target or group of targets",
+    .description =
+        "Writes DIR/<library>.<target>.kiln, or DIR/<library>.NAME.kiln for the targets that\n"
+        "match a group such as 'ampere=sm_8*'. Every new pack keeps the interface, so the\n"
+        "library's header fits it.\n",
     .options = split_options,
     .least_operands = 1,
     .most_operands = SIZE_MAX,

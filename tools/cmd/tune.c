@@ -57,10 +57,10 @@ const command tune_command = {
     .name = "tune",
     .usage = "PROGRAM -o FILE [--shape SHAPE]...",
     .summary = "Check and time a library's variants on a device",
-    .description = "PROGRAM calls kiln_tune_main. Only what FILE lacks, or has for older code, is "
-                   "measured, so the\n"
-                   "same command goes on after an interrupt. Name FILE in <name>.tuning to embed "
-                   "the winners.\n",
+    .description =
+        "PROGRAM is a program of yours that calls kiln_tune_main. Only the results that FILE\n"
+        "lacks, or has for older code, are measured, so the same command resumes after an\n"
+        "interrupt. Name FILE in <name>.tuning to embed the winners.\n",
     .options = tune_options,
     .least_operands = 1,
     .most_operands = 1,
