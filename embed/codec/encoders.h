@@ -13,7 +13,8 @@ typedef struct {
     uint32_t module; /* equal for the targets of one source */
 } block_input;
 
-/* *out is malloc'ed. False if memory is short, or if the codec cannot take one of the images. */
+/* *out is malloc'ed. False if the codec cannot take one of the images, or if memory is short, and
+ * then errno is ENOMEM. */
 typedef bool block_encoder(const block_input *images, size_t count, uint8_t **out,
                            size_t *out_size);
 

@@ -3,6 +3,7 @@
 #include "blocks.h"
 #include "workers.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -120,8 +121,12 @@ static bool try_encoding(const encoding *method, image_list images, block_input 
 
 /* Halves a block that fails until the image at fault is alone, and gives that a plainer codec. */
 static bool encode(const encoding *method, image_list images, block_input *inputs) {
+    errno = 0;
     if (try_encoding(method, images, inputs))
         return true;
+    /* A pack's bytes must not depend on how much memory there was. */
+    if (errno == ENOMEM)
+        return FAIL("%s: out of memory while compressing it", images.at[0]->origin);
     if (images.count > 1) {
         size_t half = images.count / 2;
         return encode(method, (image_list){images.at, half}, inputs) &&
@@ -129,7 +134,7 @@ static bool encode(const encoding *method, image_list images, block_input *input
     }
     if (method->fallback)
         return encode(method->fallback, images, inputs);
-    return FAIL("%s: out of memory while compressing it", images.at[0]->origin);
+    return FAIL("%s: no codec can store it", images.at[0]->origin);
 }
 
 static bool load(const image *from, block_input *out) {

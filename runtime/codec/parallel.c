@@ -2,6 +2,7 @@
 
 #include "os.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -20,6 +21,7 @@ typedef struct {
     void *context;
     size_t count;
     atomic_size_t next;
+    atomic_bool short_of_memory; /* a helper's errno was ENOMEM */
 } task_list;
 
 static const kiln_core_broker *core_broker;
@@ -52,8 +54,11 @@ static void give_core_back(void) {
 }
 
 static void help(task_list *tasks) {
+    errno = 0;
     for (size_t index; (index = tasks->next++) < tasks->count;)
         tasks->task(tasks->context, index);
+    if (errno == ENOMEM)
+        tasks->short_of_memory = true;
     give_core_back();
 }
 
@@ -140,4 +145,6 @@ void kiln_parallel(size_t count, kiln_task *task, void *context) {
     }
     while (started)
         join_helper(helpers[--started]);
+    if (tasks.short_of_memory)
+        errno = ENOMEM;
 }

@@ -10,7 +10,7 @@ typedef void kiln_task(void *context, size_t index);
 /* Runs task(context, 0) to task(context, count - 1), starting them in that order. The threads are
  * made and joined inside the call, so none outlives it to trouble a fork or a dlclose. Where no
  * core is free, the caller runs every task, so tasks must not wait for each other. A task may call
- * this again. */
+ * this again. A helper thread's ENOMEM reaches the caller's errno. */
 void kiln_parallel(size_t count, kiln_task *task, void *context);
 
 /* The cores that this process may run on. */

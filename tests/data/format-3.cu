@@ -1,5 +1,6 @@
-// format-3-<level>.kiln is this file, built for sm_80, sm_90, sm_120, compute_80, gfx90a and gfx1100
-// at that level; the pack for `none` has only compute_80. Never rebuild them: they pin the decoders.
+// format-3-<level>.kiln is this file, built for sm_80, sm_90, sm_120, compute_80, gfx90a and
+// gfx1100 at that level; the pack for `none` has only compute_80. Never rebuild them: they pin the
+// decoders.
 template <class T, int N> __global__ void smooth(const T *in, T *out, int count) {
     __shared__ T tile[256];
     T sum = 0;

@@ -79,12 +79,14 @@ def test_a_source_with_a_name_in_another_alphabet(project):
         OK(kiln_launch(device, kernel, &one, (void *[]){&p})); EXPECT(x == 5);"""))
 
 
-@pytest.mark.parametrize("name, words", [("my kernel.cu", "no names with spaces"), *((f"a{c}b.cu", f"Make cannot take {c}") for c in ":;=%*?[(|'\",<")])
+@pytest.mark.parametrize("name, words", [("my kernel.cu", "no name with a space"), *((f"a{c}b.cu", f"Make cannot take {c}") for c in ":;=%*?[(|'\",<")])
 def test_a_name_that_make_cannot_take_is_named(project, name, words):
     project.library({name: ""}, "host")
     assert words in project.make(status=2)
 
 
-def test_a_header_that_make_cannot_depend_on_is_named(project):
+def test_a_header_whose_name_make_cannot_take_is_still_watched(project):
     project.write("a;b.h", "\n")
-    assert "a;b.h: Make cannot depend" in project.library({"a.cu": '#include "a;b.h"\n'}, "host").make(status=2)
+    project.library({"a.cu": '#include "a;b.h"\n'}, "host").make()
+    project.write("a;b.h", "#error changed\n")
+    assert "#error changed" in project.make(status=2)

@@ -14,7 +14,7 @@ DEVICES = {"cuda": "sm_90", "hip": "gfx942"}
 
 @pytest.fixture(scope="module")
 def built(module_project):
-    module_project.library({SOURCE: None}, "sm_80 compute_80 gfx90a gfx942 host").make()
+    module_project.library({SOURCE: None}, "sm_80 sm_90 compute_80 gfx90a gfx942 host").make()
     module_project.link(PROGRAM)
     runtime = ["-g", *runtime_includes(), *loader_sources()]
     module_project.link(POOL, "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *runtime, output="asan")

@@ -1,4 +1,5 @@
-/* The tuning file, which `kiln tune` writes and a build reads. docs/variants.md is the reference. */
+/* The tuning file, which `kiln tune` writes and a build reads. docs/variants.md is the reference.
+ */
 #ifndef EMBED_TUNING_H
 #define EMBED_TUNING_H
 

@@ -67,8 +67,8 @@ static bool matches(const char *globs, const char *text) {
 
 static void add_finding(findings *found, size_t which, const char *place, const char *spelling) {
     if (!found->named[which])
-        buf_format(&found->text, "\n%s: error: %s (%s): %s.", place, constructs[which].name, spelling,
-                   constructs[which].remedy);
+        buf_format(&found->text, "\n%s: error: %s (%s): %s.", place, constructs[which].name,
+                   spelling, constructs[which].remedy);
     found->named[which] = true;
 }
 

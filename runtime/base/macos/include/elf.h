@@ -16,6 +16,7 @@ enum { EI_CLASS = 4, EI_DATA, EI_VERSION, EI_OSABI, EI_ABIVERSION, EI_NIDENT = 1
 #define ET_DYN 3
 #define EM_X86_64 62
 #define EM_AARCH64 183
+#define EM_CUDA 190
 #define SHN_UNDEF 0
 #define SHN_LORESERVE 0xff00
 #define SHN_XINDEX 0xffff
