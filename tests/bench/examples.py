@@ -20,7 +20,7 @@ def make(example: str, *arguments: str) -> Path:
     """In a copy, which stays, so that another run builds only what has changed."""
     tool("nvidia-smi")
     folder = WORK / example
-    shutil.copytree(BENCH.parent / "examples" / example, folder, dirs_exist_ok=True)
+    shutil.copytree(BENCH.parents[1] / "examples" / example, folder, dirs_exist_ok=True)
     timed("env", f"PATH={KILN.parent}:{os.environ['PATH']}", "make", JOBS, *arguments, cwd=folder)
     return folder
 
