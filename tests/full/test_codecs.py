@@ -96,7 +96,8 @@ def test_the_jobservers_tokens_come_back(project, style):
 
 @pytest.fixture(scope="module")
 def decoder(module_project):
-    module_project.run("cc", "-std=c11", "-D_GNU_SOURCE", *runtime_includes(), TESTS / "programs/decode_target.c", *kiln_flags(), "-o", "decode")
+    module_project.run("cc", "-std=c11", "-D_GNU_SOURCE", *runtime_includes(),
+                       TESTS / "programs/decode_target.c", *kiln_flags(), "-o", "decode")
     return module_project / "decode"
 
 
