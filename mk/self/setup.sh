@@ -97,7 +97,7 @@ install_macos_headers() {
 }
 
 install_test_runners() {
-    install_debian python3 python3-pytest python3-pytest-xdist libcmocka-dev binutils
+    install_debian python3 python3-pytest python3-pytest-xdist libcmocka-dev binutils xxhash
     install_conda cuda-tools bin/cuobjdump cuobjdump --no-deps cuda-cuobjdump=13.0
 }
 
@@ -120,7 +120,7 @@ bench)
     ;;
 test-all)
     install_test_runners
-    install_debian llvm-19 lld xxhash
+    install_debian llvm-19 lld
     install_cuda13
     install_conda cuda12 bin/cuobjdump "CUDA 12" cuda-nvcc-impl=12.9 cuda-version=12.9 cuda-cuobjdump
     install_hip6

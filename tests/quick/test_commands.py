@@ -1,32 +1,12 @@
 """pack, inspect, extract, verify and select, against the vendors' own tools."""
 
-import re
 
 import pytest
 
-from harness import TESTS, TOOLS, cuda_tool, inspect, need, run
+from harness import TESTS, inspect, need, run
+from small_images import PTX, image
 
-PTX = """.version {version}
-.target {target}
-.address_size 64
-.visible .entry k(.param .u8 a, .param .u64 b, .param .align 16 .b8 c[{size}]) {{ ret; }}
-"""
-IR = 'target triple = "amdgcn-amd-amdhsa"\ndefine amdgpu_kernel void @k(i8 %a, i64 %b, <4 x i32> %c) { ret void }\n'
 LAYOUT = [{"offset": 0, "size": 1}, {"offset": 8, "size": 8}, {"offset": 16, "size": 16}]
-
-
-def image(project, target, name=None, ptxas=None, size=16):
-    name = name or f"k.{target.replace(':', '_')}.bin"
-    if target.startswith("gfx"):
-        version = 6 if "generic" in target else 5
-        project.run(need("clang-19"), "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", f"-mcode-object-version={version}",
-                    "-nogpulib", project.write("source.ll", IR), "-o", name)
-    elif target.startswith("compute"):
-        project.write(name, PTX.format(version="8.8", target=target.replace("compute", "sm"), size=size))
-    else:
-        source = project.write("source.ptx", PTX.format(version="8.8", target=target, size=size))
-        project.run(ptxas or cuda_tool("ptxas"), f"-arch={target}", source, "-o", name)
-    return name
 
 
 def pack(project, targets, *options):
@@ -46,18 +26,6 @@ def test_images_come_back_byte_for_byte(project, method):
         assert (project / f"out/deep/k.{entry['target']}.{extension}").read_bytes() == original.read_bytes()
         assert run(need("xxh128sum"), original).split("\r")[-1].split()[0] == entry["fingerprint"]
     assert "ok, 14 images" in project.run("kiln", "verify", "p.kiln")
-
-
-@pytest.mark.parametrize("toolkit, driver", [("cuda12", "12.0"), ("cuda13", "13.0")])
-@pytest.mark.parametrize("target, size", [("sm_75", 16), ("sm_90", 32000), ("sm_90a", 16), ("sm_100", 16), ("sm_100a", 16), ("sm_120f", 5000)])
-def test_cubins_are_read_as_cuobjdump_reads_them(project, toolkit, driver, target, size):
-    name = image(project, target, "k.sm_86.cubin", need(TOOLS / toolkit / "bin/ptxas"), size)
-    project.run("kiln", "pack", "-o", "p.kiln", name)
-    found = inspect(project / "p.kiln")[0]
-    assert (found["images"][0]["target"], found["images"][0]["min_driver"]) == (target, driver)
-    dump = project.run(need(TOOLS / toolkit / "bin/cuobjdump"), "-elf", name)
-    theirs = sorted((int(o, 16), int(s, 16)) for o, s in re.findall(r"Offset\s*: (0x\w+)\s+Size\s*: (0x\w+)", dump))
-    assert [(p["offset"], p["size"]) for p in found["kernels"][0]["params"]] == theirs
 
 
 @pytest.mark.parametrize("targets, device, answer", [

@@ -23,7 +23,7 @@ def test_the_readme(project, tmp_path):
     need_targets("sm_80 gfx90a")
     assert {"demo", "test", "test-all", "test-gpu"} <= IN_CI
     checkout_goals = "|".join([*IN_CI, *BENCHMARKS, "install", "uninstall", "dist", "deb"])
-    begun, results = False, []
+    begun, results, waiting = False, [], []
     for piece in pieces("README.md"):
         begun = begun or bool(piece["name"])
         command = " ".join((piece["inline"] or "").split())
@@ -36,9 +36,13 @@ def test_the_readme(project, tmp_path):
             run(*command.split(), "--help")
         elif re.match(rf"make ({checkout_goals})( |$)", command) or (command == "make" and not begun):
             in_checkout(command, tmp_path)
+        elif command == "make kernels" and not begun:  # the first project has not been written yet
+            waiting.append(command)
         elif re.match(r"(make|kiln|cmake) |\./", command):
             shell(project, command, piece["inline_printed"])
             results.append(piece["inline_printed"])
+    for command in waiting:
+        project.run(*command.split())
     assert "11 22 33 44" in results
     assert list(tmp_path.glob("root/**/.local/bin/kiln"))
 

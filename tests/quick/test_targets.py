@@ -1,15 +1,10 @@
 """Target lists as people type them."""
 
-import re
 
 import pytest
 
-from harness import NO_DRIVERS, TOOLS, fill, need, run
-
-
-def planned(text, *more, env=None):
-    rules = run("kiln", "plan", "KILN_LIBS=demo", "KILN_BUILD=absent", "demo.sources=a.cu", f"demo.targets={text}", *more, env=env)
-    return re.findall(r"^absent/kiln/demo/(\S+)/a\.cu\.image:", rules, re.M)
+from harness import NO_DRIVERS, fill
+from target_lists import planned
 
 
 def refusal(project, text, *more, env=None):
@@ -27,15 +22,6 @@ def refusal(project, text, *more, env=None):
 ])
 def test_spellings(text, meaning):
     assert sorted(planned(text)) == sorted(meaning.split())
-
-
-@pytest.mark.parametrize("toolkit", ["cuda12", "cuda13"])
-@pytest.mark.parametrize("word", ["all", "all-major"])
-def test_the_sets_are_nvccs_own(toolkit, word):
-    nvcc = need(TOOLS / toolkit / "bin/nvcc")
-    images = re.findall(r"kind=(elf|ptx),sm=(\d+)", run(nvcc, "--dryrun", f"-arch={word}", "-fatbin", "x.cu"))
-    theirs = {f"{'sm' if kind == 'elf' else 'compute'}_{number}" for kind, number in images}
-    assert len(theirs) > 5 and set(planned(word, f"NVCC={nvcc}")) == theirs
 
 
 def test_all_major_needs_nvcc_unless_nvidia_is_skipped(project):
