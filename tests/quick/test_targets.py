@@ -1,6 +1,5 @@
 """Target lists as people type them."""
 
-
 import pytest
 
 from harness import NO_DRIVERS, fill

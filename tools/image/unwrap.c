@@ -20,10 +20,11 @@ static bool add_entry(const offload_entry *entry, unit *to) {
         .label = entry->label, .foreign = entry->foreign, .jit_options = entry->jit_options};
     if (entry->placeholder)
         return true;
-    if (!entry->foreign)
+    if (!entry->foreign) {
         TRY(offload_expand(entry, &next.bytes));
-    if (entry->ptx_isa)
-        next.bytes.size = strlen(next.bytes.data);
+        if (entry->ptx_isa)
+            next.bytes.size = strlen(next.bytes.data);
+    }
     PUSH(to->payloads, next);
     return true;
 }

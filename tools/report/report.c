@@ -118,9 +118,11 @@ report *report_open(kiln_view *view) {
     report *out = NEW(report);
     *out = (report){.view = view, .name = view->name, .index_bytes = view->index_end};
     read_images(out);
-    for (uint32_t i = 0; i < kiln_view_first_variant(view); i++) {
+    out->kernels.count = kiln_view_first_variant(view);
+    out->kernels.at = mem_alloc(out->kernels.count * sizeof(report_symbol *));
+    for (uint32_t i = 0; i < out->kernels.count; i++) {
         report_symbol *kernel = read_symbol(out, KILN_TABLE_KERNELS, i);
-        PUSH(out->kernels, kernel);
+        out->kernels.at[i] = kernel;
         EACH(s, kernel->sites)
             PUSH(out->images.at[kernel->sites.at[s]->image - out->images.at].kernels,
                  kernel->sites.at[s]);
