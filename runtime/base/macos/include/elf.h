@@ -17,6 +17,7 @@ enum { EI_CLASS = 4, EI_DATA, EI_VERSION, EI_OSABI, EI_ABIVERSION, EI_NIDENT = 1
 #define EM_X86_64 62
 #define EM_AARCH64 183
 #define EM_CUDA 190
+#define EM_AMDGPU 224
 #define SHN_UNDEF 0
 #define SHN_LORESERVE 0xff00
 #define SHN_XINDEX 0xffff
@@ -62,6 +63,7 @@ enum { EI_CLASS = 4, EI_DATA, EI_VERSION, EI_OSABI, EI_ABIVERSION, EI_NIDENT = 1
 #define PF_R 4
 #define DT_NULL 0
 #define DT_NEEDED 1
+#define DT_PLTGOT 3
 #define DT_HASH 4
 #define DT_STRTAB 5
 #define DT_SYMTAB 6
@@ -77,6 +79,8 @@ enum { EI_CLASS = 4, EI_DATA, EI_VERSION, EI_OSABI, EI_ABIVERSION, EI_NIDENT = 1
 #define SHT_HASH 5
 #define SHT_DYNAMIC 6
 #define SHT_REL 9
+#define SHT_INIT_ARRAY 14
+#define SHT_FINI_ARRAY 15
 #define SHT_RELR 19
 #define SHT_LOOS 0x60000000
 #define SHT_GNU_HASH 0x6ffffff6
