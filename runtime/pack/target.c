@@ -207,9 +207,10 @@ static uint64_t read_little(image_bytes in, uint64_t offset, unsigned width) {
     return value;
 }
 
-/* The architecture of the PTX that a cubin was assembled from, or 0. nvlink keeps the oldest of its
- * inputs'. Up to ELF ABI version 7 it is the third byte of e_flags. Later it follows a 16-bit
- * version in NVIDIA's note of type 1000. Both were measured on ptxas 12 and 13. */
+/* The architecture of the PTX that a cubin was assembled from, or 0. In an image that kiln links,
+ * it is that of the oldest source. Up to ELF ABI version 7 it is the third byte of e_flags. Later
+ * it follows a 16-bit version in NVIDIA's note of type 1000. Both were measured on ptxas 12 and 13.
+ */
 static unsigned cubin_ptx_architecture(image_bytes in) {
     enum { ABI_VERSION = 8, SECTIONS = 40, FLAGS = 48, SECTION_COUNT = 60 };
     enum { SECTION_BYTES = 64, SECTION_TYPE = 4, SECTION_OFFSET = 24, TYPE_NOTE = 7 };

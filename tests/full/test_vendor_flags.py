@@ -255,6 +255,11 @@ int main(int argc, char **argv) {
             project.run(tools / "ptxas", f"-arch={target}", f"{compiled}.ptx", "-o", "whole.cubin")
             project.run(tools / "ptxas", f"-arch={target}", "-c", f"{compiled}.ptx", "-o", f"{compiled}.cubin")
             assert project.run("./ask", target, "whole.cubin") == f"{int(compiled == 90)} 0"
-        for objects, waits in ((["90.cubin"], 1), (["90.cubin", "80.cubin"], 0), (["80.cubin", "90.cubin"], 0)):
-            project.run(tools / "nvlink", f"-arch={target}", *objects, "-o", "linked.cubin")
-            assert project.run("./ask", target, "linked.cubin") == f"{waits} 0"
+        project.run(tools / "nvlink", f"-arch={target}", "90.cubin", "-o", "linked.cubin")
+        assert project.run("./ask", target, "linked.cubin") == "1 0"
+        for sources, waits in (("90.ptx", 1), ("90.ptx 80.ptx", 0), ("80.ptx 90.ptx", 0)):
+            project.library({}, target, f"NVCC := {tools / 'nvcc'}")
+            project.make("kernels", f"demo.sources={sources}", f"demo.relocatable={sources}")
+            project.run("kiln", "extract", "build/embed/demo.kiln", "-o", f"{target} {sources}")
+            (linked,) = (project / f"{target} {sources}").iterdir()
+            assert project.run("./ask", target, linked) == f"{waits} 0"

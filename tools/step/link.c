@@ -8,19 +8,24 @@
 
 typedef struct {
     pieces objects;
-    span least_ir;
+    span empty_ir;       /* an object's IR with no code, from which the stamp is made */
+    bool has_older_code; /* that object's launches may not overlap */
     strings libraries, matched;
     buffer identity, work; /* for the fingerprint; for whether the output is up to date */
 } inputs;
 
-static bool add_object(inputs *all, const char *path) {
+static bool add_object(const job *step, inputs *all, const char *path) {
     pieces blobs = {0};
     records notes = step_notes(path);
     TRY(step_read_blobs(path, &blobs));
     if (blobs.count != 2)
         return FAIL("%s is no relocatable object; delete it and run make again", path);
     PUSH(all->objects, blobs.at[0]);
-    all->least_ir = blobs.at[1];
+    if (!all->has_older_code) {
+        all->empty_ir = blobs.at[1];
+        all->has_older_code =
+            !kiln_target_can_overlap(&step->target, blobs.at[0].data, blobs.at[0].size);
+    }
     strings_add(&all->matched, record_values(notes, "matched"));
     buf_text(&all->identity, record_value(notes, "fingerprint"));
     buf_text(&all->work, record_value(notes, "key"));
@@ -46,13 +51,20 @@ static bool link_image(const job *step, inputs *all, kiln_hash fingerprint, buff
     const char *extension = toolchain_of(step->target.vendor)->object_extension;
     strings paths = {0};
     span stamp, bytes;
-    TRY(step_stamp_and_assemble(step, all->least_ir, fingerprint, &stamp));
-    PUSH(all->objects, stamp);
+    TRY(step_stamp_and_assemble(step, all->empty_ir, fingerprint, &stamp));
+    const char *stamp_path = file_temporary(step->output, extension);
+    TRY(file_write(stamp_path, stamp));
     EACH(i, all->objects) {
         PUSH(paths, file_temporary(step->output, extension));
         TRY(file_write(paths.at[i], all->objects.at[i]));
     }
+    /* The image must not claim newer PTX than its oldest source had. From sm_100 on, CUDA 12's
+     * nvlink records the PTX of its last input, so an older source's stamp goes last. */
+    if (!all->has_older_code)
+        PUSH(paths, stamp_path);
     strings_add(&paths, all->libraries);
+    if (all->has_older_code)
+        PUSH(paths, stamp_path);
     if (!toolchain_of(step->target.vendor)->link(step, paths, &bytes))
         return FAIL(
             "%s; what is undefined must be in a relocatable source or in <name>.device_libs",
@@ -66,7 +78,7 @@ static bool link_all(const arguments *given, const job *step) {
     TRY(recipe_load(option_value(given, "--libraries"), &list));
     strings libraries = record_values(list, "libraries");
     EACH(i, given->operands)
-        TRY(add_object(&all, given->operands.at[i]));
+        TRY(add_object(step, &all, given->operands.at[i]));
     EACH(i, libraries)
         TRY(add_library(step, &all, libraries.at[i]));
 
