@@ -169,7 +169,10 @@ def test_the_loader_is_tiny_quiet_and_passive(prefix, built):
     # What a plain program links, with its tables and messages. The default codec is a third of it.
     assert 10_000 < sum(int(row[0]) for row in rows if row[5] in linked - {"xxhash.o"}) < 72_000
     assert "launch.o" in linked and not linked & {"streams.o", "beside.o", "lzma.o", "cache.o", "smallest.o", "extreme.o"}
-    assert not re.search(r"\.(init_array|fini_array|ctors)", run("readelf", "-SW", archive))
+    members = re.findall(r"^File: .*\((\S+)\)$((?:\n(?!File: ).*)*)", run("readelf", "-SW", archive), re.M)
+    assert not [name for name, sections in members if re.search(r"\.(init_array|ctors)", sections)]
+    # One destructor frees the decoder's idle context, or every dlclose would leak it.
+    assert [name for name, sections in members if ".fini_array" in sections] == ["zstd_context.o"]
     noisy = re.findall(r"(\w+)\.o: +U (_?exit|abort|f?printf|f?puts|perror|__assert_fail|(?:cu|hip)[A-Z]\w*)$", run("nm", "-A", archive), re.M)
     assert noisy == [("log", "fprintf")]  # which KILN_LOG asks for
 
