@@ -249,6 +249,23 @@ def test_a_refusal_names_the_construct_and_a_remedy(project, target, source, wor
     assert words in output and "#ifdef __NVCC__" in output
 
 
+@pytest.mark.parametrize("target, compiler", [("gfx90a", "g++"), *(("host", compiler) for compiler in COMPILERS)])
+def test_what_nvcc_only_warns_of_is_no_error(project, target, compiler):
+    source = """#include <cinttypes>
+#include <string>
+__global__ void k(float *out, int n, long wide) {
+    register int twice = 2 * n;
+    float narrowed[] = {twice, wide};
+    printf("%"PRId64, wide);
+    *out = narrowed[0] + narrowed[1];
+}
+void log_it(const char *, ...);
+void host_half(std::string name) { log_it("%s", name); }
+"""
+    project.library({"k.cu": source}, f"sm_90 {target}", f"CXX := {need(compiler)}").make()
+    assert [image["target"] for image in project.pack()["images"]] == ["sm_90", target]
+
+
 def test_the_headers_bear_strict_warnings_and_short_macro_names(project):
     source = "".join(f"#include <{name}.h>\n" for name in ("cuda_fp8", "cooperative_groups", "cooperative_groups/reduce"))
     settings = "demo.cuda_headers := none\ndemo.config := T=float N=4 V=2\n"

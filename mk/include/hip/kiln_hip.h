@@ -1,6 +1,8 @@
 /* Included before every source that is built for AMD. */
 #pragma once
 
+#include "kiln/like_nvcc.h"
+
 /* From ROCm 7 on, HIP has _sync functions of its own, for whole wavefronts and 64-bit masks. */
 #if defined(KILN_CUDA_SOURCE) && !defined(HIP_DISABLE_WARP_SYNC_BUILTINS)
 #undef HIP_ENABLE_WARP_SYNC_BUILTINS

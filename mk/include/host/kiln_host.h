@@ -2,6 +2,7 @@
  * not declared (inline PTX, clusters, textures) fails to compile. */
 #pragma once
 
+#include "kiln/like_nvcc.h"
 #include "kiln_host_abi.h"
 
 #include <assert.h>

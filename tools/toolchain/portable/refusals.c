@@ -34,7 +34,7 @@ static const construct constructs[] = {
     {.name = "NVIDIA's template libraries (CUB, Thrust, CUTLASS, libcu++)",
      .remedy = "they need nvcc; use shuffles or cooperative groups, and move host code that uses "
                "them to another file",
-     .words = "cub thrust cutlass cuda::atomic*",
+     .words = "cub thrust cutlass cuda::*atomic*",
      .headers = "cub/* thrust/* cutlass/* cute/* cuda/*"},
     {.name = "AMD's template libraries (hipCUB, rocPRIM, rocWMMA)",
      .remedy = "they must be installed, and build only for AMD; on host use shuffles or "
