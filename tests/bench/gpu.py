@@ -43,11 +43,11 @@ def first_launch() -> Iterator[Row]:
         for number, settings in enumerate(variants.values()):
             load.kiln(*settings)
             link(load, f"kiln{number}", BENCH / "first_launch.cu", *with_kiln())
-        commands = [["./cudart"], ["./cudart", "started"], *([f"./kiln{number}"] for number in range(len(variants)))]
+        commands = [["./cudart"], ["./kiln0"], ["./cudart", "started"], *([f"./kiln{number}", "started"] for number in range(len(variants)))]
         rounds = [[float(timed(*argv, cwd=load.folder).output) for argv in commands] for _ in range(ROUNDS)]
-        cold, started, *ours = (statistics.median(column) for column in zip(*rounds))
+        cold, ours_cold, started, *ours = (statistics.median(column) for column in zip(*rounds))
         measure = f"first launch, {kernels} kernels a file"
-        yield Row(f"{measure}, cudart not yet started", "µs", ours[0], cold, "cudart")
+        yield Row(f"{measure}, with the runtime's start", "µs", ours_cold, cold, "cudart")
         for label, median in zip(variants, ours):
             yield Row(measure + label, "µs", median, started, "cudart, started beforehand")
 
