@@ -8,7 +8,7 @@ for header in CUDA HIP VULKAN; do
 done
 mkdir -p "$build/lint/windows"
 ln -sf /usr/include/{vulkan,vk_video,xxhash.h} "$build/lint/windows"
-interop+=(--target=x86_64-w64-mingw32 -isystem "$build/lint/windows" '-D__MSABI_LONG(x)=x##L')
+interop+=("${windows[@]}" -isystem "$build/lint/windows" '-D__MSABI_LONG(x)=x##L')
 for folder in runtime/addons/interop tests/programs/interop/windows; do
     tidy "$folder/*.c" "${interop[@]}"
 done

@@ -68,6 +68,9 @@ tidy ':(glob)runtime/base/*.c' -std=c11
 vendors=(-isystem "$(echo "$tools"/cuda13/targets/*)/include" -isystem "$tools/hip6/include" -D__HIP_PLATFORM_AMD__)
 # shellcheck disable=SC2034 # the scripts below use it
 programs=(-std=c11 -Itests/programs -Itests/programs/kernels "${vendors[@]}")
+# clang finds MinGW's headers by itself only where the cross compiler is installed.
+# shellcheck disable=SC2034
+windows=(--target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32)
 tidy ':(glob)tests/doubles/*.c' -std=c11 "${vendors[@]}" -DDOUBLE_ROCM6
 tidy ':(glob)tests/doubles/*.cpp' -std=c++17 "${vendors[@]}"
 mapfile -d '' scripts < <(files 'tests/lint/*.sh' ':!tests/lint/lint.sh')

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Each platform's code, as that platform's compiler sees it.
-mingw=(-std=c11 --target=x86_64-w64-mingw32 -D__USE_MINGW_ANSI_STDIO=1)
+mingw=(-std=c11 "${windows[@]}" -D__USE_MINGW_ANSI_STDIO=1)
 darwin=(-std=c11 --target=arm64-apple-macos13 -nostdlibinc -isystem "$tools/zig/lib/zig/libc/include/any-macos-any")
 tidy 'runtime/base/windows/*.c' "${mingw[@]}"
 tidy 'runtime/base/macos/*.c' "${darwin[@]}" -Iruntime/base/macos/include
