@@ -34,12 +34,16 @@ static void pass_over(search *state, const char *name, kiln_status status, bool 
 }
 
 static bool can_run(search *state, kiln_device *device) {
+    kiln_status status = kiln_select_all(state->view, &device->platform);
+    if (status == KILN_OK)
+        return true;
+    kiln_saved_error reason;
+    kiln_error_save(&reason);
     const kiln_platform with_any_driver = {.target = device->platform.target};
     bool has_images = kiln_select_all(state->view, &with_any_driver) == KILN_OK;
-    kiln_status status = kiln_select_all(state->view, &device->platform);
-    if (status != KILN_OK)
-        pass_over(state, device->info.id, status, has_images);
-    return status == KILN_OK;
+    kiln_error_restore_if_ok(&reason, KILN_OK);
+    pass_over(state, device->info.id, status, has_images);
+    return false;
 }
 
 static kiln_device *best_of_driver(search *state, unsigned number) {

@@ -188,15 +188,34 @@ bool kiln_select_is_meant(kiln_view *view, const kiln_symbol_record *symbol,
     return false;
 }
 
+/* Kernels that follow each other mostly share a module, so the last choice is worth keeping. */
+typedef struct {
+    uint32_t module, image;
+} last_choice;
+
+static bool is_in_chosen_image(kiln_view *view, const kiln_symbol_record *symbol,
+                               const kiln_platform *platform, last_choice *last) {
+    for (uint32_t s = 0; s < symbol->sites.count; s++) {
+        const kiln_site_record *site = site_of(view, symbol, s);
+        uint32_t module = kiln_view_image(view, site->images.first)->module;
+        if (module != last->module)
+            *last = (last_choice){.module = module,
+                                  .image = kiln_select_module(view, module, platform)};
+        if (holds(site, last->image))
+            return true;
+    }
+    return false;
+}
+
 kiln_status kiln_select_all(kiln_view *view, const kiln_platform *platform) {
     bool any = false;
+    last_choice last = {.module = KILN_NONE};
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_KERNELS); i++) {
         const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, i);
-        uint32_t image, site;
-        if (kiln_select_is_meant(view, kernel, platform)) {
-            KILN_TRY(kiln_select_symbol(view, kernel, platform, &image, &site));
+        if (is_in_chosen_image(view, kernel, platform, &last))
             any = true;
-        }
+        else if (kiln_select_is_meant(view, kernel, platform))
+            return explain(view, kernel, platform);
     }
     if (any || kiln_view_count(view, KILN_TABLE_KERNELS) == 0)
         return KILN_OK;

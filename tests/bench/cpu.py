@@ -82,14 +82,19 @@ def start_up() -> Iterator[Row]:
     load.nvcc("o", f"-c --compress-mode=size {load.gencodes()}")
     (load.folder / "empty.c").write_text("int main(void) { return 0; }\n")
     (load.folder / "check.c").write_text('#include "k.h"\nint main(void) { return k_check(); }\n')
+    (load.folder / "open.c").write_text('#include "k.h"\nint main(void) { kiln_device *d; return k_kiln_device_open(&d); }\n')
     timed("cc", "-O2", "empty.c", "-o", "empty", cwd=load.folder)
     timed("cc", "-O2", BENCH / "start_up.c", "-o", "start_up", cwd=load.folder)
-    timed("cc", "-O2", "-Ibuild/embed", "check.c", "build/embed/libk.a", *kiln_flags(), "-o", "kiln", cwd=load.folder)
+    for program in "check", "open":
+        timed("cc", "-O2", "-Ibuild/embed", f"{program}.c", "build/embed/libk.a", *kiln_flags(), "-o", program, cwd=load.folder)
+    timed(nvcc(), "-O2", "-shared", "-Xcompiler", "-fPIC", "-cudart", "none", BENCH.parent / "doubles/cuda.c", "-o", "double.so", cwd=load.folder)
     timed(nvcc(), "-O2", "empty.c", *(f"{name}.o" for name in load.sources), "-o", "cudart", cwd=load.folder)
-    lines = timed("./start_up", "./empty", "./kiln", "./cudart", cwd=load.folder).output.splitlines()
-    empty, ours, theirs = ([float(word) for word in line.split()] for line in lines)
+    with_double = ["env", "KILN_CUDA_LIBRARY=./double.so", "DOUBLE_DEVICES=sm_90"]
+    lines = timed(*with_double, "./start_up", "./empty", "./check", "./open", "./cudart", cwd=load.folder).output.splitlines()
+    empty, ours, opened, theirs = ([float(word) for word in line.split()] for line in lines)
     for column, (what, unit) in enumerate((("start-up time", "µs"), ("resident memory", "KB"))):
         yield Row(f"10,000 kernels, none launched: added {what}", unit, ours[column] - empty[column], theirs[column] - empty[column], "cudart")
+    yield Row("10,000 kernels: opening a device, without the driver's own time", "µs", opened[0] - empty[0])
 
 
 def rewriter() -> Iterator[Row]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import NO_DRIVERS, TESTS, TOOLS, fill, need
+from harness import NO_DRIVERS, TESTS, TOOLS, cuda_tool, fill, need
 
 ROCM7 = TOOLS / "rocm7"
 CHOOSE = r"""
@@ -72,6 +72,19 @@ def test_the_best_device_that_has_images_is_taken(chooser, vendor, devices, more
 def test_a_broken_driver_is_reported_and_not_passed_over(chooser, vendor, device, more, status, words):
     output = chooser.run("./app", env={**chooser.double(vendor, device), **more})
     assert output.startswith(f"{status} ") and words in output and "KILN_DEVICE=host" in output
+
+
+def test_a_device_must_suit_every_module(project):
+    """In the pack's order, the kernels go back and forth between the two modules."""
+    project.write("old.cu", fill("a") + fill("c"))
+    project.write("new.cu", fill("b") + fill("d"))
+    cubins = ["old.sm_80.cubin", "old.sm_90.cubin", "new.sm_90.cubin"]
+    for cubin in cubins:
+        module, target, _ = cubin.split(".")
+        project.run(cuda_tool("nvcc"), "-cubin", f"-arch={target}", f"{module}.cu", "-o", cubin)
+    project.run("kiln", "pack", "-o", "mixed.kiln", *cubins)
+    assert project.run("kiln", "select", "mixed.kiln", "sm_90") == "new sm_90\nold sm_90\n"
+    assert "no image of 'b' that runs on sm_80" in project.run("kiln", "select", "mixed.kiln", "sm_80", status=1)
 
 
 def test_with_no_driver_it_is_the_cpu(chooser):
