@@ -11,14 +11,40 @@
 #define KILN_SHIM_SYMBOL(name) KILN_SHIM_PREFIX #name
 #endif
 
+#ifdef KILN_SHIM_STATIC
+/* A kiln_shim_marker. C cannot give the distance between two symbols as a constant. */
+__asm__(".pushsection " KILN_SHIM_STATIC_SECTION ", \"a\", %progbits\n"
+        ".balign 4\n"
+        ".globl kiln_shim_static_marker\n"
+        ".hidden kiln_shim_static_marker\n"
+        "kiln_shim_static_marker:\n"
+        ".ascii \"" KILN_VERSION "\"\n"
+        ".org kiln_shim_static_marker + 16\n"
+        ".long __wrap___cudaRegisterFatBinary - .\n"
+        ".long __wrap___hipRegisterFatBinary - .\n"
+        ".popsection");
+extern const kiln_shim_marker kiln_shim_static_marker __attribute__((visibility("hidden")));
+#endif
+
+static void *register_module(void *wrapper, const kiln_shim_vendor *vendor) {
+#ifdef KILN_SHIM_STATIC
+    /* This use keeps the marker under --gc-sections. */
+    __asm__ volatile("" : : "r"(&kiln_shim_static_marker));
+#endif
+    kiln_shim_module *module = kiln_shim_register(wrapper, vendor);
+    if (module && module->record && !atomic_exchange(&module->binary->any_shrunk, true))
+        kiln_shim_adopt_neighbours(wrapper, module->binary->runtime);
+    return module;
+}
+
 #define EXPORTED(result, name, parameters)                              \
     __attribute__((visibility(KILN_SHIM_VISIBILITY), used))             \
     result kiln_shim_##name parameters __asm__(KILN_SHIM_SYMBOL(name)); \
     result kiln_shim_##name parameters
 
-#define HANDLE_register(vendor, name)                            \
-    EXPORTED(void *, name, (void *wrapper)) {                    \
-        return kiln_shim_register(wrapper, &kiln_shim_##vendor); \
+#define HANDLE_register(vendor, name)                         \
+    EXPORTED(void *, name, (void *wrapper)) {                 \
+        return register_module(wrapper, &kiln_shim_##vendor); \
     }
 #define HANDLE_unregister(vendor, name)    \
     EXPORTED(void, name, (void *handle)) { \

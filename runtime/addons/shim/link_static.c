@@ -20,23 +20,8 @@ static const kiln_shim_code real[KILN_ENTRY_COUNT] = {
 #include "entries.def"
     KILN_SHIM_QUERIES(ROW)};
 
-/* A kiln_shim_marker. C cannot give the distance between two symbols as a constant. */
-__asm__(".pushsection " KILN_SHIM_STATIC_SECTION ", \"a\", %progbits\n"
-        ".balign 4\n"
-        ".globl kiln_shim_static_marker\n"
-        ".hidden kiln_shim_static_marker\n"
-        "kiln_shim_static_marker:\n"
-        ".ascii \"" KILN_VERSION "\"\n"
-        ".org kiln_shim_static_marker + 16\n"
-        ".long __wrap___cudaRegisterFatBinary - .\n"
-        ".long __wrap___hipRegisterFatBinary - .\n"
-        ".popsection");
-extern const kiln_shim_marker kiln_shim_static_marker __attribute__((visibility("hidden")));
-
 void kiln_shim_find_link(const void *address, const kiln_shim_vendor *vendor, kiln_shim_link *out) {
     (void)address;
-    /* This use keeps the marker under --gc-sections. */
-    __asm__ volatile("" : : "r"(&kiln_shim_static_marker));
     *out = (kiln_shim_link){.begin = 0, .end = UINTPTR_MAX};
     for (size_t entry = 0; entry < KILN_ENTRY_COUNT; entry++)
         if (kiln_shim_entries[entry].vendor == vendor)

@@ -124,7 +124,7 @@ static bool is_eager(const kiln_shim_module *module) {
     return (module->record->flags & KILN_SHRUNK_EAGER) || (asked && *asked && *asked != '0');
 }
 
-void *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor) {
+kiln_shim_module *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor) {
     kiln_shim_module *module = calloc(1, sizeof *module);
     kiln_shim_binary *binary = module ? kiln_shim_binary_hold(wrapper, vendor) : NULL;
     if (!binary) {
@@ -138,8 +138,6 @@ void *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor) {
     module->last_call = &module->calls;
     module->holders = 1;
     kiln_lock_create(&module->waking);
-    if (module->record && !atomic_exchange(&binary->any_shrunk, true))
-        kiln_shim_adopt_neighbours(wrapper, binary->runtime);
 
     kiln_lock_acquire(&kiln_shim_lock);
     module->previous = &binary->runtime->modules;

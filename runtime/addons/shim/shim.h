@@ -224,7 +224,7 @@ kiln_shim_call *kiln_shim_symbols_first(const kiln_shim_symbols *symbols, uintpt
 
 /* modules.c */
 
-void *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor);
+kiln_shim_module *kiln_shim_register(void *wrapper, const kiln_shim_vendor *vendor);
 void kiln_shim_record(void *handle, kiln_shim_entry entry,
                       const uintptr_t words[KILN_SHIM_MAX_WORDS]);
 char kiln_shim_initialize(void *handle, kiln_shim_entry entry);
