@@ -173,28 +173,16 @@ kiln_status kiln_select_symbol(kiln_view *view, const kiln_symbol_record *symbol
     return best_rank ? KILN_OK : explain(view, symbol, platform);
 }
 
-bool kiln_select_is_meant(kiln_view *view, const kiln_symbol_record *symbol,
-                          const kiln_platform *platform) {
-    for (uint32_t s = 0; s < symbol->sites.count; s++) {
-        const kiln_site_record *site = site_of(view, symbol, s);
-        uint32_t chosen = chosen_at(view, site, platform);
-        if (holds(site, chosen))
-            return true;
-        for (uint32_t i = 0; chosen == KILN_NONE && i < site->images.count; i++)
-            if (target_of(view, site->images.first + i).vendor == platform->target.vendor &&
-                !(kiln_view_image(view, site->images.first + i)->flags & KILN_IMAGE_LIMITED))
-                return true;
-    }
-    return false;
-}
-
 /* Kernels that follow each other mostly share a module, so the last choice is worth keeping. */
 typedef struct {
     uint32_t module, image;
 } last_choice;
 
-static bool is_in_chosen_image(kiln_view *view, const kiln_symbol_record *symbol,
-                               const kiln_platform *platform, last_choice *last) {
+typedef enum { NOT_MEANT, MEANT_BUT_MISSING, IN_CHOSEN_IMAGE } standing;
+
+static standing standing_of(kiln_view *view, const kiln_symbol_record *symbol,
+                            const kiln_platform *platform, last_choice *last) {
+    standing found = NOT_MEANT;
     for (uint32_t s = 0; s < symbol->sites.count; s++) {
         const kiln_site_record *site = site_of(view, symbol, s);
         uint32_t module = kiln_view_image(view, site->images.first)->module;
@@ -202,9 +190,19 @@ static bool is_in_chosen_image(kiln_view *view, const kiln_symbol_record *symbol
             *last = (last_choice){.module = module,
                                   .image = kiln_select_module(view, module, platform)};
         if (holds(site, last->image))
-            return true;
+            return IN_CHOSEN_IMAGE;
+        for (uint32_t i = 0; last->image == KILN_NONE && i < site->images.count; i++)
+            if (target_of(view, site->images.first + i).vendor == platform->target.vendor &&
+                !(kiln_view_image(view, site->images.first + i)->flags & KILN_IMAGE_LIMITED))
+                found = MEANT_BUT_MISSING;
     }
-    return false;
+    return found;
+}
+
+bool kiln_select_is_meant(kiln_view *view, const kiln_symbol_record *symbol,
+                          const kiln_platform *platform) {
+    last_choice none = {.module = KILN_NONE};
+    return standing_of(view, symbol, platform, &none) != NOT_MEANT;
 }
 
 kiln_status kiln_select_all(kiln_view *view, const kiln_platform *platform) {
@@ -212,10 +210,10 @@ kiln_status kiln_select_all(kiln_view *view, const kiln_platform *platform) {
     last_choice last = {.module = KILN_NONE};
     for (uint32_t i = 0; i < kiln_view_count(view, KILN_TABLE_KERNELS); i++) {
         const kiln_symbol_record *kernel = kiln_view_record(view, KILN_TABLE_KERNELS, i);
-        if (is_in_chosen_image(view, kernel, platform, &last))
-            any = true;
-        else if (kiln_select_is_meant(view, kernel, platform))
+        standing found = standing_of(view, kernel, platform, &last);
+        if (found == MEANT_BUT_MISSING)
             return explain(view, kernel, platform);
+        any |= found == IN_CHOSEN_IMAGE;
     }
     if (any || kiln_view_count(view, KILN_TABLE_KERNELS) == 0)
         return KILN_OK;
