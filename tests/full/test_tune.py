@@ -44,13 +44,25 @@ def test_bad_variants_are_rejected_and_the_rest_measured(project):
 def test_an_interrupt_loses_only_the_variant_under_way(project):
     build_tuner(project, "host", "1,7,2")
     command = ["kiln", "tune", "tuner", "-o", "demo.tuning", "--shape", "2x1", "--device", "host", "--cold"]
-    with subprocess.Popen(command, cwd=project.path, stdout=subprocess.PIPE, text=True, start_new_session=True) as tuning:
+    with subprocess.Popen(command, cwd=project.path, stdout=subprocess.PIPE, text=True, start_new_session=True,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as tuning:
         assert tuning.stdout.readline().startswith("[1/3] work 2x1 WAY=1")
         os.killpg(tuning.pid, signal.SIGINT)
     first = re.search(r"time WAY=1.*", (project / "demo.tuning").read_text())[0]
     assert verdicts(project) == {1: "time"} and "1 shapes, such as 2x1, were not measured" in project.make()
     project.make("tuner", "demo.variants=WAY=1,2")
     assert project.run(*command).startswith("[1/1] work 2x1 WAY=2") and first in (project / "demo.tuning").read_text()
+
+
+def test_a_result_is_saved_before_it_is_printed(project):
+    """Nobody reads the pipe, so printing the first result ends the command."""
+    build_tuner(project, "host", "1,2")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as output:
+        done = subprocess.run(["kiln", "tune", "tuner", "-o", "demo.tuning", "--shape", "2x1", "--device", "host"],
+                              cwd=project.path, stdout=output)
+    assert done.returncode == -signal.SIGPIPE and verdicts(project) == {1: "time"}
 
 
 @pytest.mark.parametrize("vendor, target, device, other", [("cuda", "sm_80", "sm_86", "sm_89"), ("hip", "gfx10-3-generic", "gfx1032", "gfx1030")])

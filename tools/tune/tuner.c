@@ -154,19 +154,21 @@ static bool prepare(tuner *state) {
     return file_update(request->path, tuning_write(&state->file));
 }
 
+/* A result is saved before it is printed, so an interrupt never loses one that the user saw. */
 static bool record(tuner *state, const tuning_section *section, tuning_shape *shape,
                    tuning_result result) {
     PUSH(shape->results, result);
+    span text = tuning_write(&state->file);
+    bool written = file_write(state->request->path, text);
+    mem_free((void *)text.data);
+    TRY(written);
     printf("[%zu/%zu] %s %s %s: %s\n", ++state->done, state->total, section->kernel,
            tuning_shape_text(shape->shape), result.keys,
            result.rejection
                ? result.rejection
                : str_format("%.2f us, spread %.1f%%", result.microseconds, result.spread));
     fflush(stdout);
-    span text = tuning_write(&state->file);
-    bool written = file_write(state->request->path, text);
-    mem_free((void *)text.data);
-    return written;
+    return true;
 }
 
 /* Measures these variants in one process, up to the first that ends it. */
